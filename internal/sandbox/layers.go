@@ -1,0 +1,4 @@
+package sandbox
+
+// Layers says which kinds of confinement hold.
+type Layers struct{}

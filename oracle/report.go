@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -15,7 +16,7 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
-// Report is the outcome of one check.
+// Report is the outcome of one check. All its numbers are finite.
 type Report struct {
 	Verdict Verdict
 	// Reason says in a sentence what is wrong, or why the question is open and
@@ -26,6 +27,10 @@ type Report struct {
 	// Precision is the one that the gradient was held to.
 	Precision Precision
 	Tensors   []TensorReport
+	// Remark notes something that does not bear on the verdict.
+	Remark string
+	// Evaluations counts the calls that [Check] made to the function.
+	Evaluations int
 }
 
 // TensorReport is the outcome for one tensor.
@@ -35,13 +40,17 @@ type TensorReport struct {
 	// Fault is the kind of failure; it is empty unless the verdict is Fail.
 	Fault Fault
 	// Error is ‖got−want‖ / (‖got‖+‖want‖). Bound is the oracle's own
-	// uncertainty on the same scale.
+	// uncertainty on the same scale. For a tensor that is zero on both sides,
+	// both are relative to the largest tensor.
 	Error, Bound float64
 	// Kinks counts the entries that were left out for having no derivative.
 	Kinks int
+	// Faint counts the non-zero entries that are smaller than their own bound.
+	Faint int
 	// Worst holds the entries that are furthest off, the worst first.
 	Worst []Entry
-	// Pattern describes the fault, as in "every entry is 2 times too large".
+	// Pattern describes the fault, as in "every entry has the wrong sign", or
+	// says why the tensor is undecided.
 	Pattern string
 }
 
@@ -61,14 +70,77 @@ type Entry struct {
 	Got, Want float64
 }
 
+// Kinks counts the entries of all tensors that were left out for having no derivative.
+func (r Report) Kinks() int {
+	kinks := 0
+	for _, t := range r.Tensors {
+		kinks += t.Kinks
+	}
+	return kinks
+}
+
 // String writes the report for a person, with passing tensors folded.
 func (r Report) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s", r.Verdict, r.Reason)
+	lines := []string{fmt.Sprintf("%s: %s", r.Verdict, r.Reason)}
+	note := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	if r.Pattern != "" {
+		note("%s", r.Pattern)
+	}
+	var passed, kinked []string
+	var bound float64
+	var faint int
 	for _, t := range r.Tensors {
-		if t.Verdict != Pass {
-			fmt.Fprintf(&text, "\n  %s: error %.2e %s %v", t.Name, t.Error, t.Pattern, t.Worst)
+		if t.Kinks > 0 {
+			kinked = append(kinked, fmt.Sprintf("%d in %s", t.Kinks, t.Name))
+		}
+		switch {
+		case t.Verdict == Pass:
+			passed, bound, faint = append(passed, t.Name), max(bound, t.Bound), faint+t.Faint
+		case t.Verdict == Inconclusive:
+			note("%s: undecided, with error %.1e and bound %.1e", t.Name, t.Error, t.Bound)
+		case t.Fault == WrongValue:
+			note("%s: error %.1e (tolerance %.0e, bound %.1e); %s", t.Name, t.Error, r.Precision.limits().tolerance, t.Bound, t.Pattern)
+			for _, e := range t.Worst {
+				note("  %s%s", t.Name, e.describe())
+			}
+		case !strings.HasPrefix(r.Reason, t.Name+": "):
+			note("%s: %s", t.Name, t.Pattern)
 		}
 	}
-	return text.String()
+	if len(passed) > 0 && (r.Verdict != Inconclusive || len(passed) < len(r.Tensors)) {
+		note("right: %s (resolved to %.0e)", strings.Join(passed, ", "), bound)
+	}
+	if len(kinked) > 0 {
+		note("left out at a kink, where there is no derivative: %s", strings.Join(kinked, ", "))
+	}
+	if faint > 0 {
+		note("%s too small to tell from zero", count(faint, "entry is", "entries are"))
+	}
+	if r.Precision == Float32 {
+		note("the code computes in float32, so the tolerance is %.0e", limits32.tolerance)
+	}
+	if r.Remark != "" {
+		note("%s", r.Remark)
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// describe writes the index and both values, with digits enough to tell them apart.
+func (e Entry) describe() string {
+	var index strings.Builder
+	for _, i := range e.Index {
+		fmt.Fprintf(&index, "[%d]", i)
+	}
+	digits := 6
+	if math.Abs(e.Got-e.Want) < 1e-4*math.Abs(e.Want) {
+		digits = 9
+	}
+	return fmt.Sprintf("%s: got %.*g, want %.*g", &index, digits, e.Got, digits, e.Want)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
 }

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -13,18 +14,6 @@ type Tensor struct {
 	Shape []int
 }
 
-// Precision is the number type that the code under test computes in.
-type Precision string
-
-// The precisions.
-const (
-	Float64 Precision = "float64"
-	Float32 Precision = "float32"
-)
-
-// Tolerance is the largest error that a float64 gradient may have.
-const Tolerance = 1e-7
-
 // Estimate is what an oracle knows of the gradient of one tensor. The slices
 // run parallel to Data; a nil one is all zero or false.
 type Estimate struct {
@@ -35,43 +24,93 @@ type Estimate struct {
 	Rounding []float64
 	// Kink marks the entries that have no derivative at this point.
 	Kink []bool
+	// At is the tensor's own value. With it, a report can say that an error is
+	// proportional to the weights.
+	At []float64
 }
 
 // Solution is the true gradient at one point, worked out once so that any
 // number of answers can be judged against it.
 type Solution []Estimate
 
-// Judge compares grads, one per tensor, with the solution.
+// Judge compares grads, one per tensor, with the solution. An empty precision
+// means Float64.
 func (s Solution) Judge(grads []nn.Array, p Precision) Report {
-	r := Report{Verdict: Pass, Precision: p}
+	var few [8]comparison // keeps small cases off the heap
+	tensors := few[:0]
 	for i, want := range s {
-		t := TensorReport{Tensor: Tensor{want.Name, want.Shape}, Verdict: Pass}
-		switch {
-		case i >= len(grads) || !slices.Equal(grads[i].Shape, want.Shape):
-			t.Fault = WrongShape
-		case grads[i].Finite() != nil:
-			t.Fault = NotFinite
-		default:
-			var diff, a, n, bound float64
-			for j, w := range want.Data {
-				if want.Kink != nil && want.Kink[j] {
+		c := comparison{Tensor: Tensor{want.Name, want.Shape}, at: want.At}
+		if c.admit(grads, i) {
+			for j := range want.Data {
+				if want.isKink(j) {
+					c.kinks++
 					continue
 				}
-				g := grads[i].Data[j]
-				diff, a, n = math.Hypot(diff, g-w), math.Hypot(a, g), math.Hypot(n, w)
+				c.add(want.sample(j, c.got))
 				if want.Rounding != nil {
-					bound = math.Hypot(bound, want.Rounding[j])
+					c.rounding.add(want.Rounding[j] * p.limits().epsilon / epsilon64)
 				}
 			}
-			t.Error = diff / (a + n)
-			if diff > Tolerance*(a+n)+bound {
-				t.Fault = WrongValue
-			}
 		}
-		if t.Fault != "" {
-			t.Verdict, r.Verdict = Fail, Fail
-		}
-		r.Tensors = append(r.Tensors, t)
+		tensors = append(tensors, c)
+	}
+	r := conclude(tensors, p, func(i int) []sample { return s[i].samples(grads[i].Data) })
+	if len(grads) > len(s) {
+		r.Verdict, r.Reason = Fail, fmt.Sprintf("there are %d gradients for %s", len(grads), count(len(s), "tensor", "tensors"))
 	}
 	return r
+}
+
+func (e *Estimate) isKink(j int) bool { return e.Kink != nil && e.Kink[j] }
+
+func (e *Estimate) sample(j int, got []float64) sample {
+	s := sample{index: j, got: got[j], want: e.Data[j]}
+	if e.Bound != nil {
+		s.bound = e.Bound[j]
+	}
+	if !finite(s.want) || !finite(s.bound) {
+		s.want, s.bound = s.got, math.MaxFloat64 // the oracle knows nothing here
+	}
+	return s
+}
+
+func (e *Estimate) samples(got []float64) []sample {
+	samples := make([]sample, 0, len(got))
+	for j := range got {
+		if !e.isKink(j) {
+			samples = append(samples, e.sample(j, got))
+		}
+	}
+	return samples
+}
+
+// admit takes grads[i] as the gradient to compare, unless its form rules it out.
+func (c *comparison) admit(grads []nn.Array, i int) bool {
+	switch {
+	case i >= len(grads):
+		c.fault, c.flaw = WrongShape, "its gradient is missing"
+	case !slices.Equal(grads[i].Shape, c.Shape):
+		c.fault, c.flaw = WrongShape, fmt.Sprintf("its gradient has shape %v, not %v", grads[i].Shape, c.Shape)
+		if got := grads[i].Shape; len(got) == 2 && slices.Equal(c.Shape, []int{got[1], got[0]}) {
+			c.flaw += ": it is transposed"
+		}
+	case len(grads[i].Data) != c.size():
+		c.fault, c.flaw = WrongShape, fmt.Sprintf("its gradient holds %d numbers, not %d", len(grads[i].Data), c.size())
+	default:
+		c.got = grads[i].Data
+		c.requireFinite()
+	}
+	return c.fault == ""
+}
+
+func (t Tensor) size() int {
+	size := 1
+	for _, n := range t.Shape {
+		size *= n
+	}
+	return size
+}
+
+func (t Tensor) array(data []float64) nn.Array {
+	return nn.Array{Name: t.Name, Shape: t.Shape, Data: data}
 }

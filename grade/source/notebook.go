@@ -1,0 +1,141 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// notebook holds what nabla reads of nbformat 3 and 4.
+type notebook struct {
+	Cells      []notebookCell `json:"cells"`
+	Worksheets []struct {
+		Cells []notebookCell `json:"cells"`
+	} `json:"worksheets"`
+	Metadata struct {
+		Language struct {
+			Name    string `json:"name"`
+			Version any    `json:"version"`
+		} `json:"language_info"`
+	} `json:"metadata"`
+}
+
+type notebookCell struct {
+	Type   string    `json:"cell_type"`
+	Source multiline `json:"source"`
+	Input  multiline `json:"input"` // nbformat 3
+}
+
+// multiline is text that is stored as one string or as a list of lines.
+type multiline []string
+
+func (m *multiline) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == '"' {
+		*m = multiline{""}
+		return json.UnmarshalDecode(dec, &(*m)[0])
+	}
+	return json.UnmarshalDecode(dec, (*[]string)(m))
+}
+
+func (c notebookCell) text() string {
+	lines, between := c.Source, ""
+	if len(c.Input) > 0 {
+		lines = c.Input
+		if !strings.HasSuffix(lines[0], "\n") && !strings.HasSuffix(lines[0], "\r") {
+			between = "\n"
+		}
+	}
+	return lineEnds.Replace(strings.Join(lines, between))
+}
+
+func parseNotebook(name string, data []byte) ([]File, *UnreadableError) {
+	var nb notebook
+	if err := json.Unmarshal(data, &nb, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+		return nil, damaged(name, data, err)
+	}
+	for _, sheet := range nb.Worksheets {
+		nb.Cells = append(nb.Cells, sheet.Cells...)
+	}
+	f := File{Path: name, Notebook: true, Language: Language(strings.ToLower(nb.Metadata.Language.Name))}
+	if f.Language == "" || strings.Contains(string(f.Language), "python") {
+		f.Language = Python
+	}
+	size := 0
+	for i, c := range nb.Cells {
+		if text := c.text(); c.Type == "code" && strings.TrimSpace(text) != "" {
+			f.Cells = append(f.Cells, Cell{Number: i + 1, Text: text, Code: text})
+			size += len(text)
+		}
+	}
+	switch {
+	case size == 0:
+		return nil, unreadable(name, "is a notebook with no code in it: save the work and hand it in again")
+	case size > maxCodeBytes:
+		return nil, tooMuchCode(name)
+	case f.Language != Python:
+		return []File{f}, nil
+	}
+	files := append([]File{f}, writtenFiles(f)...)
+	version, _ := nb.Metadata.Language.Version.(string)
+	for i := range files {
+		files[i].translate(version)
+	}
+	return files, nil
+}
+
+func damaged(name string, data []byte, err error) *UnreadableError {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return unreadable(name, "is a notebook that was cut short: save or download it again")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		at := min(int(syntax.ByteOffset), len(data))
+		line := 1 + strings.Count(string(data[:at]), "\n")
+		if strings.HasPrefix(string(data[at:]), "<<<<<<<") {
+			return unreadable(name, "has a merge conflict at line %d: resolve it and save the notebook again", line)
+		}
+		return unreadable(name, "is a notebook whose JSON is damaged at line %d: save it again from Jupyter", line)
+	}
+	return unreadable(name, "is JSON, but not a notebook of format 3 or 4: save it again from Jupyter")
+}
+
+var writefile = regexp.MustCompile(`^\s*%%(?:writefile|file)[ \t]+(-a[ \t]+|--append[ \t]+)?["']?([^"'\n]+\.py)\b[^\n]*`)
+
+// writtenFiles returns the modules that a notebook makes with %%writefile.
+func writtenFiles(nb File) []File {
+	var files []File
+	for _, c := range nb.Cells {
+		match := writefile.FindStringSubmatch(c.Text)
+		if match == nil {
+			continue
+		}
+		name := path.Clean(strings.ReplaceAll(match[2], `\`, "/"))
+		if !fs.ValidPath(name) { // such as /content/net.py
+			name = path.Base(name)
+		}
+		name = path.Join(path.Dir(nb.Path), name)
+		if name == nb.Path {
+			continue
+		}
+		at := slices.IndexFunc(files, func(f File) bool { return f.Path == name })
+		if at < 0 {
+			if len(files) > maxFiles {
+				break
+			}
+			note := "This file is written by %%writefile in " + path.Base(nb.Path) + "; cells and lines are that notebook's."
+			at, files = len(files), append(files, File{Path: name, Language: Python, Notes: []string{note}})
+		}
+		if match[1] == "" {
+			files[at].Cells = nil
+		}
+		c.Code = lineBreaks(match[0]) + c.Text[len(match[0]):]
+		files[at].Cells = append(files[at].Cells, c)
+	}
+	return files
+}

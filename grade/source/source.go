@@ -1,0 +1,112 @@
+// Package source reads a submission's files as text: scripts, notebooks and
+// folders, as people really save them. Python is also given as plain Python 3,
+// line for line, so that a line number means the same to nabla and to its author.
+package source
+
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Submission is the source code that one student handed in.
+type Submission struct {
+	// Name is the file's stem or the folder's name.
+	Name string
+	// Files has the main file first, if there is one.
+	Files []File
+	// Skipped lists the source files that could not be read beside those that could.
+	Skipped []UnreadableError
+}
+
+// Language is the programming language of a file, in lower case.
+type Language string
+
+// The languages that nabla runs by itself. Files in others have values such as "javascript".
+const (
+	Python Language = "python"
+	Go     Language = "go"
+)
+
+// File is a script or a notebook.
+type File struct {
+	// Path is slash-separated and relative.
+	Path     string
+	Language Language
+	// Main marks the file that was asked for, or a folder's only file.
+	Main     bool
+	Notebook bool
+	// Python2 says that the file was written for Python 2, where 1/2 is 0.
+	Python2 bool
+	// Cells are a notebook's code cells. A script is one cell.
+	Cells []Cell
+	// Notes tell the author of anything unexpected in how the file was read.
+	Notes []string
+}
+
+// Cell is a run of code whose lines are counted from 1.
+type Cell struct {
+	// Number counts from 1 among all the cells of a notebook, and is 0 in a
+	// script. A file made by %%writefile has the numbers of the cells that wrote it.
+	Number int
+	// Text is the cell as written, with "\n" line ends.
+	Text string
+	// Code is Text as plain Python 3, line for line. Other languages have Text here.
+	Code string
+	// Statements are the lines at which Python's top-level statements start,
+	// which tells how far a syntax error reaches.
+	Statements []int
+}
+
+// UnreadableError says that a file or folder exists but holds no code that
+// nabla can read. That is the submission's fault, unlike [io/fs.ErrNotExist].
+type UnreadableError struct {
+	Path string
+	// Reason completes a sentence that starts with the path.
+	Reason string
+}
+
+func (e *UnreadableError) Error() string { return e.Path + " " + e.Reason }
+
+func unreadable(name, format string, args ...any) *UnreadableError {
+	return &UnreadableError{name, fmt.Sprintf(format, args...)}
+}
+
+// Line returns a line as its author wrote it, or "" if there is no such line.
+func (s Submission) Line(file string, cell, line int) string {
+	for _, f := range s.Files {
+		for _, c := range f.Cells {
+			if f.Path != file || c.Number != cell {
+				continue
+			}
+			if lines := strings.Split(c.Text, "\n"); line >= 1 && line <= len(lines) {
+				return lines[line-1]
+			}
+		}
+	}
+	return ""
+}
+
+var languages = map[string]Language{
+	".py": Python, ".pyw": Python, ".ipy": Python, ".ipynb": Python,
+	".go": Go, ".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".ts": "typescript",
+	".c": "c", ".h": "c", ".cc": "c++", ".cpp": "c++", ".hpp": "c++", ".cs": "c#", ".rs": "rust",
+	".java": "java", ".kt": "kotlin", ".scala": "scala", ".swift": "swift", ".jl": "julia",
+	".r": "r", ".m": "matlab", ".rb": "ruby", ".lua": "lua", ".hs": "haskell", ".ml": "ocaml",
+}
+
+// languageOf tells a file's language by its name, or returns "".
+func languageOf(name string) Language {
+	if base := path.Base(name); base == "go.mod" || base == "go.sum" {
+		return Go
+	}
+	ext := extension(name)
+	if ext == ".txt" || ext == ".json" { // added by browsers and by Notepad
+		ext = extension(stem(name))
+	}
+	return languages[ext]
+}
+
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -30,6 +30,23 @@ func Scalar(name string, v float64) Array { return Array{Name: name, Data: []flo
 // Clone returns a copy that shares no memory with a.
 func (a Array) Clone() Array { return Array{a.Name, slices.Clone(a.Shape), slices.Clone(a.Data)} }
 
+// Pick returns a copy that has only the given positions along one axis, in
+// the given order.
+func (a Array) Pick(axis int, positions []int) Array {
+	inner := 1
+	for _, n := range a.Shape[axis+1:] {
+		inner *= n
+	}
+	picked := Array{Name: a.Name, Shape: slices.Clone(a.Shape)}
+	picked.Shape[axis] = len(positions)
+	for block := range slices.Chunk(a.Data, inner*a.Shape[axis]) {
+		for _, i := range positions {
+			picked.Data = append(picked.Data, block[i*inner:(i+1)*inner]...)
+		}
+	}
+	return picked
+}
+
 // Index turns a position in Data into one index per axis.
 func (a Array) Index(flat int) []int {
 	index := make([]int, len(a.Shape))

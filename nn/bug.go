@@ -1,6 +1,9 @@
 package nn
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Bug is one way to get a backward pass wrong. Bugs combine: pass several to
 // Backward. Variants of one mistake share a Name and differ in Wrong or Place.
@@ -11,10 +14,17 @@ type Bug struct {
 	Right    string // the formula as it should be
 	HiddenBy string // why an easy test would not show it
 	Place    Place
+	// Step says what the bug gets wrong, where its Name would not: bugs of one
+	// Step are rivals. See [Bug.Excludes].
+	Step string
 
 	// Edit is a func(*S) that replaces a step in S, the struct that holds the
 	// named steps of some backward pass. See [Apply].
 	Edit any `json:"-"`
+	// Tune is set where the bug has a free number, such as a learning rate. It
+	// returns the variant that has v for that number, or the nearest sensible
+	// one. The gradient nearest the output that it changes is linear in v.
+	Tune func(v float64) Bug `json:"-"`
 }
 
 // Apply makes to steps the edits of those bugs that were written for steps of
@@ -25,6 +35,15 @@ func Apply[S any](steps *S, bugs ...Bug) {
 			edit(steps)
 		}
 	}
+}
+
+// Excludes reports whether b and other are rival ways to write one step in one
+// place, so that no program has both.
+func (b Bug) Excludes(other Bug) bool {
+	const layers, tensors = OutputLayer | HiddenLayers, WeightsOnly | BiasesOnly
+	both := b.Place | other.Place
+	apart := both&layers == layers || both&tensors == tensors
+	return !apart && cmp.Or(b.Step, b.Name) == cmp.Or(other.Step, other.Name)
 }
 
 // Place narrows a bug to a part of a dense network. The zero Place is

@@ -178,6 +178,8 @@ func (s *session) ended() *Stopped {
 	switch {
 	case exit.Over == sandbox.Scratch:
 		return s.stopped(Output, "wrote more than %s of files", size(s.limits.Scratch))
+	case exit.Over == sandbox.Threads:
+		return s.stopped(Memory, "started more than %d threads or processes", sandbox.MaxThreads)
 	case exit.Over == sandbox.Memory, says("out of memory", "annot allocate memory", "MemoryError", "bad_alloc", "allocation failed"):
 		// A runtime that is refused memory says so in its own words and exits.
 		return s.stopped(Memory, "needed more than %s of memory", size(s.limits.Memory))

@@ -1,3 +1,5 @@
+//go:build !linux
+
 package sandbox
 
 import (
@@ -5,15 +7,23 @@ import (
 	"os/exec"
 )
 
+func scratchParent() string { return os.TempDir() }
+
 func (p *Process) launch(program string, spec Spec, streams [3]*os.File) error {
-	p.cmd = exec.Command(program, spec.Args[1:]...)
-	p.cmd.Dir, p.cmd.Env = p.Dir, environment(program, p.Dir, spec.Env)
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = streams[0], streams[1], streams[2]
-	return p.cmd.Start()
+	if spec.trial {
+		return nil
+	}
+	cmd := exec.Command(program, spec.Args[1:]...)
+	cmd.Dir, cmd.Env = p.Dir, environment(program, p.Dir, spec.Env)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	p.cmd = cmd
+	return nil
 }
 
-func (p *Process) kill() {
-	if p.cmd != nil && p.cmd.Process != nil {
-		_ = p.cmd.Process.Kill()
-	}
-}
+func (p *Process) kill() { _ = p.cmd.Process.Kill() }
+
+// measure knows nothing here, so time is the wall clock's and memory is free.
+func measure(int, bool) usage { return usage{} }

@@ -42,6 +42,8 @@ type Spec struct {
 	// Memory and Scratch limit, in bytes, the memory in use and what is added
 	// to the scratch folder.
 	Memory, Scratch int64
+
+	trial bool // confine a process, but run nothing in it
 }
 
 // Resource is something of which a process may use only so much.
@@ -51,6 +53,7 @@ type Resource string
 const (
 	Memory  Resource = "memory"
 	Scratch Resource = "scratch"
+	Threads Resource = "threads"
 )
 
 // Exit says how a process ended.
@@ -74,6 +77,7 @@ type Process struct {
 
 	cmd     *exec.Cmd
 	home    string // holds Dir, and keeps other users out of it
+	filled  int64  // the size of Dir before the program ran
 	release func() // gives back what the launch borrowed
 	done    chan struct{}
 	exit    Exit
@@ -109,14 +113,16 @@ func (p *Process) run(spec Spec, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	err := p.start(spec)
-	started <- err
-	if err != nil {
+	started <- p.start(spec)
+	if p.cmd == nil {
 		return
 	}
 	ended, over := make(chan struct{}), make(chan Resource)
-	go func() { over <- p.watch(spec, ended) }()
+	go func() { over <- p.watch(spec, p.filled+spec.Scratch, ended) }()
 	_ = p.cmd.Wait() // ProcessState says all that the error would
+	if spec.Fork {
+		p.kill() // whatever it left running
+	}
 	close(ended)
 	p.exit = Exit{p.cmd.ProcessState.ExitCode(), p.cmd.ProcessState.String(), <-over}
 }
@@ -125,6 +131,7 @@ func (p *Process) start(spec Spec) error {
 	if err := p.makeScratch(spec.Files); err != nil {
 		return err
 	}
+	p.filled = folderSize(p.Dir, 1<<62)
 	var streams [3]*os.File
 	for i, near := range []**os.File{&p.Stdin, &p.Stdout, &p.Stderr} {
 		ours, theirs, err := os.Pipe()
@@ -149,7 +156,11 @@ func locate(name, scratch string) (string, error) {
 	if !filepath.IsAbs(name) && filepath.Base(name) != name {
 		name = filepath.Join(scratch, name)
 	}
-	return exec.LookPath(name)
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
 }
 
 // environment is all that a program learns of its surroundings.
@@ -157,7 +168,7 @@ func environment(program, scratch string, extra []string) []string {
 	env := []string{
 		"PATH=" + filepath.Dir(program) + string(os.PathListSeparator) + systemPath(),
 		"LANG=C.UTF-8", "MPLBACKEND=Agg",
-		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1",
+		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1", "GOMAXPROCS=2",
 	}
 	for _, name := range []string{"HOME", "TMPDIR", "USERPROFILE", "TMP", "TEMP"} {
 		env = append(env, name+"="+scratch)
@@ -187,7 +198,9 @@ func (p *Process) Kill() {
 	select {
 	case <-p.done:
 	default:
-		p.kill()
+		if p.cmd != nil {
+			p.kill()
+		}
 	}
 }
 

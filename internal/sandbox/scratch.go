@@ -7,15 +7,14 @@ import (
 )
 
 func (p *Process) makeScratch(files map[string][]byte) error {
-	home, err := os.MkdirTemp("", "nabla-")
+	home, err := os.MkdirTemp(scratchParent(), "nabla-")
 	if err != nil {
 		return err
 	}
-	p.home = home
-	if home, err = realPath(home); err != nil {
+	if p.home, err = realPath(home); err != nil {
 		return err
 	}
-	p.Dir = filepath.Join(home, "work")
+	p.Dir = filepath.Join(p.home, "work")
 	if err := os.Mkdir(p.Dir, 0o700); err != nil {
 		return err
 	}

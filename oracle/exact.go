@@ -23,7 +23,7 @@ func Exact(c nn.Case) (Solution, error) {
 	x, y := c.Given[0], c.Given[1]
 	solution := make(Solution, len(c.Inputs))
 	for i, param := range c.Inputs {
-		solution[i] = Estimate{Array: nn.Zeros(param.Name, param.Shape...), Rounding: make([]float64, len(param.Data))}
+		solution[i] = Estimate{Array: nn.Zeros(param.Name, param.Shape...), Rounding: make([]float64, len(param.Data)), At: param.Data}
 	}
 	rows, share := x.Shape[0], 1.0
 	if !op.Sum {

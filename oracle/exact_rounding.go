@@ -12,14 +12,13 @@ import (
 // depth until it would excuse anything.
 
 const (
-	epsilon = 0x1p-52
 	// safety covers the gap between a typical error and an unlucky one.
 	safety = 8
 	// tiniest stands for what is lost when a product underflows.
 	tiniest = 0x1p-1040
 )
 
-func rounded(v float64) float64 { return epsilon * math.Abs(v) }
+func rounded(v float64) float64 { return epsilon64 * math.Abs(v) }
 
 func productError(a, aError, b, bError float64) float64 {
 	err := math.Abs(a)*bError + math.Abs(b)*aError + aError*bError + rounded(a*b)
@@ -62,7 +61,7 @@ func (u unit) valueError(f nn.Activation) float64 {
 func (u unit) cancellation(f nn.Activation) float64 {
 	switch f {
 	case nn.Tanh, nn.ELU, nn.Softplus:
-		return epsilon
+		return epsilon64
 	case nn.GELU:
 		return rounded(u.z)
 	}
@@ -75,9 +74,9 @@ func (u unit) slopeError(f nn.Activation) float64 {
 	case nn.Sigmoid:
 		return slope*u.zError + rounded(u.a.value)
 	case nn.Tanh, nn.ELU, nn.Softplus:
-		return 2*slope*u.zError + epsilon
+		return 2*slope*u.zError + epsilon64
 	case nn.GELU:
-		return u.zError*math.Exp(-u.z*u.z/4) + epsilon
+		return u.zError*math.Exp(-u.z*u.z/4) + epsilon64
 	}
 	return 0
 }
@@ -124,7 +123,7 @@ func (s *exactRow) boundOutput() {
 
 func (s *exactRow) boundSoftmax(units []unit, weight float64) {
 	z := make([]dual, len(units))
-	relative := epsilon // the relative error of any probability
+	relative := epsilon64 // the relative error of any probability
 	for k, u := range units {
 		z[k].value = u.z
 		relative = max(relative, 2*u.zError)

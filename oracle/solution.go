@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -36,6 +37,9 @@ type Solution []Estimate
 // Judge compares grads, one per tensor, with the solution. An empty precision
 // means Float64.
 func (s Solution) Judge(grads []nn.Array, p Precision) Report {
+	if len(grads) > len(s) {
+		return surplus(len(grads), len(s), p)
+	}
 	var few [8]comparison // keeps small cases off the heap
 	tensors := few[:0]
 	for i, want := range s {
@@ -54,11 +58,13 @@ func (s Solution) Judge(grads []nn.Array, p Precision) Report {
 		}
 		tensors = append(tensors, c)
 	}
-	r := conclude(tensors, p, func(i int) []sample { return s[i].samples(grads[i].Data) })
-	if len(grads) > len(s) {
-		r.Verdict, r.Reason = Fail, fmt.Sprintf("there are %d gradients for %s", len(grads), count(len(s), "tensor", "tensors"))
-	}
-	return r
+	return conclude(tensors, p, func(i int) []sample { return s[i].samples(grads[i].Data) })
+}
+
+// surplus is the report on more gradients than there are tensors.
+func surplus(grads, tensors int, p Precision) Report {
+	reason := fmt.Sprintf("%s for %s", count(grads, "gradient is given", "gradients are given"), count(tensors, "tensor", "tensors"))
+	return Report{Verdict: Fail, Reason: reason, Precision: cmp.Or(p, Float64)}
 }
 
 func (e *Estimate) isKink(j int) bool { return e.Kink != nil && e.Kink[j] }

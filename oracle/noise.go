@@ -1,0 +1,168 @@
+package oracle
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// The function is sampled at these multiples of a spacing. They are uneven,
+// because the rounding errors of evenly spaced points can lie on a line.
+var noiseNodes = [...]float64{67, 191, 277, 419, 523, 673, 761, 883, 1021, 1109, 1259, 1367}
+
+// The spacings are relative to each variable. They are whole multiples of
+// float64's epsilon, so a step towards zero is exact and adds no noise of its own.
+const (
+	fineSpacing   = 0x1p-49
+	coarseSpacing = 5_190_929 * epsilon64 // nodes lie a few float32 roundings apart
+	widening      = 37
+)
+
+// noiseMargin turns an estimated standard deviation into a bound.
+const noiseMargin = 5
+
+// reading is what a run of closely spaced values shows.
+type reading struct {
+	deviation float64 // of the noise
+	size      float64 // of the largest value
+	slope     float64
+	repeats   bool // two neighbours are equal: the spacing is below the function's grain
+}
+
+// read takes the noise to be what is left of the values after differences
+// have removed a low polynomial. It is NaN if the run leaves the domain.
+func read(at func(t float64) float64, spacing float64, points int) reading {
+	var values [len(noiseNodes)]float64
+	var r reading
+	grain := math.Inf(1)
+	for i := range points {
+		values[i] = at(noiseNodes[i] * spacing)
+		if !finite(values[i]) {
+			return reading{deviation: math.NaN()}
+		}
+		r.size = max(r.size, math.Abs(values[i]))
+		if i > 0 && values[i] == values[i-1] {
+			r.repeats = true
+		} else if i > 0 {
+			grain = min(grain, lowestBit(values[i]-values[i-1]))
+		}
+	}
+	if math.IsInf(grain, 1) {
+		return r
+	}
+	r.slope = math.Abs(values[points-1]-values[0]) / ((noiseNodes[points-1] - noiseNodes[0]) * spacing)
+	order := min(points-3, 4)
+	var residuals norm
+	for first := range points - order {
+		residuals.add(unitDifference(noiseNodes[first:first+order+1], values[first:]))
+	}
+	r.deviation = max(residuals.value()/math.Sqrt(float64(points-order)), grain/4)
+	return r
+}
+
+// unitDifference is the divided difference of values, scaled so that noise
+// keeps its standard deviation.
+func unitDifference(nodes, values []float64) float64 {
+	var sum, squares float64
+	for i, t := range nodes {
+		product := 1.0
+		for k, other := range nodes {
+			if k != i {
+				product *= t - other
+			}
+		}
+		sum += (values[i] - values[0]) / product
+		squares += 1 / (product * product)
+	}
+	return sum / math.Sqrt(squares)
+}
+
+// lowestBit returns the largest power of two that divides v.
+func lowestBit(v float64) float64 {
+	_, exponent := math.Frexp(v)
+	return math.Ldexp(1, exponent-significantBits(v))
+}
+
+func significantBits(v float64) int { return 53 - bits.TrailingZeros64(math.Float64bits(v)|1<<52) }
+
+// measureNoise reads the noise along a path on which t is a relative change.
+func measureNoise(at func(t float64) float64, points int) reading {
+	coarse := read(at, coarseSpacing, points)
+	if coarse.slope == 0 && coarse.deviation == 0 {
+		// Flat, or rounded so coarsely that only a wider run shows its steps.
+		if wide := read(at, coarseSpacing*widening*widening, points); wide.repeats {
+			coarse.deviation = wide.deviation
+		} else if wide.deviation > 0 {
+			coarse.deviation = min(wide.deviation, wide.slope*coarseSpacing*noiseNodes[points-1])
+		}
+		return coarse
+	}
+	if coarse.deviation <= 16*epsilon64*coarse.size+epsilon64*min(coarse.slope, 1e3*coarse.size) {
+		return coarse
+	}
+	// Either the arithmetic is coarse, or the function bends within the run.
+	// Rounding is the same at any spacing above its grain; a bend is not.
+	fine := read(at, fineSpacing, points)
+	wide := read(at, coarseSpacing*widening, points)
+	level := wide.deviation <= 6*coarse.deviation && coarse.deviation < 1e-4*coarse.size
+	switch {
+	case level:
+		coarse.deviation = max(coarse.deviation, wide.deviation)
+		return coarse
+	case math.IsNaN(fine.deviation) && math.IsNaN(coarse.deviation):
+		return reading{}
+	case math.IsNaN(fine.deviation), fine.repeats && !math.IsNaN(coarse.deviation):
+		return coarse
+	}
+	return fine
+}
+
+// towardsZero is the largest power of two within |v|, with the opposite sign.
+func towardsZero(v float64) float64 {
+	if power := math.Float64frombits(math.Float64bits(v) &^ (1<<52 - 1)); power != 0 {
+		return -power
+	}
+	return 1
+}
+
+// calibrate measures the function's noise with every variable moving at once,
+// and settles its precision unless that is known. path is scratch space.
+func (p probe) calibrate(path []float64, points int) {
+	for j, v := range p.x {
+		speed := 1 + uint64(j)*goldenRatio>>62 // 1 to 4, lest the path follow a symmetry
+		path[j] = float64(int64(speed)) * towardsZero(v)
+	}
+	r := measureNoise(func(t float64) float64 {
+		floats.AddScaledTo(p.point, p.x, t, path)
+		return p.nearby()
+	}, points)
+	p.magnitude = r.size + r.slope
+	p.noise = noiseMargin * r.deviation
+	if p.precision == "" {
+		p.precision = Float64
+		if r.deviation > 5e-10*p.magnitude && r.deviation < 1e-4*p.magnitude {
+			p.precision = Float32
+		}
+	}
+}
+
+const goldenRatio = 0x9E3779B97F4A7C15
+
+// madeInFloat32 reports whether values fit in a float32 and mostly fill it,
+// which round numbers such as 2 and 0.5 do not.
+func madeInFloat32(values []float64) bool {
+	if slices.ContainsFunc(values, func(v float64) bool { return significantBits(v) > 24 }) {
+		return false
+	}
+	balance := 0
+	for _, v := range values {
+		if significantBits(v) > 20 {
+			balance++
+		} else if v != 0 {
+			balance--
+		}
+	}
+	return balance > 0
+}

@@ -71,7 +71,7 @@ func (p probe) examine(j int, got, slack, horizon float64) finding {
 	if s.kink || compare().off(l.tolerance) {
 		offset := s.step
 		local := measureNoise(func(t float64) float64 { return l.at(offset + t*towardsZero(lengthScale(x))) }, len(noiseNodes))
-		if noise := noiseMargin * local.deviation; noise > l.noise && !(s.kink && noise > 1e3*l.noise) {
+		if noise := noiseMargin * local.deviation; noise > 1.5*l.noise && !(s.kink && noise > 1e3*l.noise) {
 			l.noise = noise
 			s = l.derivative(x)
 		}

@@ -117,7 +117,7 @@ func (l line) descend(top float64, rungs int, g goal, anchor slope) slope {
 		}
 		previous, above = r, above+1
 		if roughRun >= 2 {
-			above, h = 0, h/8 // hurry past steps that straddle the trouble
+			above, roughRun, h = 0, 1, h/8 // hurry past steps that straddle the trouble
 		}
 	}
 	// Trouble that smaller steps never got clear of is at the point itself. So

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"nabla": main})
+}
+
+// TestScripts runs each testdata/script/*.txtar. In a script, $REPO is the root
+// of the repository, and "exits N nabla ARGS" runs nabla and wants that exit code.
+func TestScripts(t *testing.T) {
+	repo, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata/script",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("REPO", repo)
+			// These choose the interpreter and the arithmetic, which CI varies.
+			for _, name := range []string{"NABLA_PYTHON", "GODEBUG"} {
+				env.Setenv(name, os.Getenv(name))
+			}
+			return nil
+		},
+	})
+}
+
+func exits(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: exits CODE PROGRAM [ARGS]")
+	}
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+func TestEveryCommandShowsExamples(t *testing.T) {
+	for _, command := range kong.Must(&commands{}, kong.Name("nabla")).Model.Leaves(true) {
+		var out strings.Builder
+		code := run(context.Background(), append(strings.Fields(command.Path()), "--help"), console{&out, &out})
+		if _, examples, _ := strings.Cut(out.String(), "Examples:"); code != 0 || !strings.Contains(examples, command.FullPath()) {
+			t.Errorf("%s --help exits with %d, and should show examples:\n%s", command.FullPath(), code, &out)
+		}
+	}
+}

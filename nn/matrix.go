@@ -96,7 +96,7 @@ func (w *workspace) times(a, b Array) Array {
 func (w *workspace) broadcast(a, b Array, f func(a, b float64) float64) Array {
 	for axis := range 2 {
 		if m, n := a.Shape[axis], b.Shape[axis]; m != n && m != 1 && n != 1 {
-			panic(shapeError{a.Shape, b.Shape})
+			panic(shapeError{a.Shape, b.Shape, "broadcast together"})
 		}
 	}
 	out := w.matrix(max(a.Shape[0], b.Shape[0]), max(a.Shape[1], b.Shape[1]))
@@ -130,6 +130,11 @@ func (w *workspace) oneRow(a Array, i int) Array {
 }
 
 // shapeError is raised inside a broken backward pass and returned by it.
-type shapeError struct{ a, b []int }
+type shapeError struct {
+	a, b []int
+	verb string
+}
 
-func (e shapeError) Error() string { return fmt.Sprintf("shapes %v and %v do not fit", e.a, e.b) }
+func (e shapeError) Error() string {
+	return fmt.Sprintf("shapes %v and %v cannot be %s", e.a, e.b, e.verb)
+}

@@ -30,7 +30,7 @@ const narrow = 8
 // product returns the matrix product a·b.
 func (w *workspace) product(a, b factor) Array {
 	if a.cols != b.rows {
-		panic(shapeError{[]int{a.rows, a.cols}, []int{b.rows, b.cols}})
+		panic(shapeError{[]int{a.rows, a.cols}, []int{b.rows, b.cols}, "multiplied"})
 	}
 	c := w.matrix(a.rows, b.cols)
 	switch {

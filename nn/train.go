@@ -82,7 +82,7 @@ func (p *Pass) step(y Array, s Schedule) error {
 		case len(grad.Data) == 1: // as NumPy would stretch it
 			floats.AddConst(-s.Rate*grad.Data[0], param.Data)
 		default:
-			return fmt.Errorf("the gradient of %s: %w", param.Name, shapeError{grad.Shape, param.Shape})
+			return fmt.Errorf("the gradient of %s: %w", param.Name, shapeError{grad.Shape, param.Shape, "broadcast together"})
 		}
 	}
 	return nil

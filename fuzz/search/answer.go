@@ -14,8 +14,6 @@ type Answer struct {
 	Grads []nn.Array
 	// Raised is the panic or exception that came in place of an answer.
 	Raised error
-	// Clash says that Raised is about the shapes in a matrix product.
-	Clash bool
 	// Float32 says that the code is known to compute in that type.
 	Float32 bool
 }

@@ -6,6 +6,7 @@ package search
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/nabla/nabla/nn"
@@ -153,6 +154,10 @@ func (f Family) diagnose(r Result, impl Implementation) (diagnose.Diagnosis, err
 	return diagnose.Explain(seen, r.Precision), nil
 }
 
+// clash matches what NumPy, gonum, Go's loops and nn say of a product whose factors do not fit.
+var clash = regexp.MustCompile(`not aligned|in its core dimension|dimension mismatch|index out of range|cannot be multiplied`)
+
 func observe(c nn.Case, a Answer) diagnose.Observation {
-	return diagnose.Observation{Case: c, Grads: a.Grads, Crashed: a.Raised != nil, Clash: a.Clash}
+	crashed := a.Raised != nil
+	return diagnose.Observation{Case: c, Grads: a.Grads, Crashed: crashed, Clash: crashed && clash.MatchString(a.Raised.Error())}
 }

@@ -118,6 +118,9 @@ func (sig Signature) Complete(sizes Sizes) error {
 				return fmt.Errorf("%s (%s) would have shape %v; it needs every axis, and from 1 to %d entries",
 					slot.Name, slot.Axes, slices.Clone(shape), maxEntries)
 			}
+			if slot.Unlike != "" && sizes[slot.IndexOf] < 2 {
+				return fmt.Errorf("%s must differ from %s, so %s must be at least 2", slot.Name, slot.Unlike, slot.IndexOf)
+			}
 		}
 	}
 	return nil

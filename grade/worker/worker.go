@@ -111,7 +111,8 @@ func (w *Worker) start(ctx context.Context) (err error) {
 	if w.program.Setup == nil {
 		return nil
 	}
-	return w.exchange(ctx, w.program.Setup, 1, w.limits.Start, func(line []byte) error {
+	limit := func() time.Duration { return w.limits.Start }
+	return w.exchange(ctx, w.program.Setup, 1, limit, func(line []byte) error {
 		return json.Unmarshal(line, &w.ready)
 	})
 }
@@ -161,20 +162,23 @@ func (w *Worker) call(ctx context.Context, request any, replies int, accept func
 			return err
 		}
 	}
-	limit := w.limits.Call
-	if w.hangs >= 2 {
-		limit /= 4
-	}
-	err := w.exchange(ctx, request, replies, limit, accept)
+	err := w.exchange(ctx, request, replies, w.callLimit, accept)
 	if stopped, ok := errors.AsType[*Stopped](err); ok && stopped.Why == Time {
 		w.hangs++
 	}
 	return err
 }
 
+func (w *Worker) callLimit() time.Duration {
+	if w.hangs >= 2 {
+		return w.limits.Call / 4
+	}
+	return w.limits.Call
+}
+
 // exchange sends one line and gives each reply to accept. If anything goes
 // wrong it ends the process, whose next line could be the answer to anything.
-func (w *Worker) exchange(ctx context.Context, request any, replies int, limit time.Duration, accept func([]byte) error) (err error) {
+func (w *Worker) exchange(ctx context.Context, request any, replies int, limit func() time.Duration, accept func([]byte) error) (err error) {
 	s := w.session
 	defer func() {
 		if err != nil {
@@ -189,11 +193,11 @@ func (w *Worker) exchange(ctx context.Context, request any, replies int, limit t
 		return err
 	}
 	for range replies {
-		cold, allowed := !s.answered && w.program.Setup == nil, limit
+		cold, allowed := !s.answered && w.program.Setup == nil, limit()
 		if cold {
 			// Start-up cannot be told from a hang here. Only the first process
 			// gets the whole allowance; later ones, what start-up really took.
-			allowed, w.warmUp = limit+w.warmUp, 0
+			allowed, w.warmUp = allowed+w.warmUp, 0
 		}
 		line, err := s.receive(ctx, allowed)
 		if err != nil {

@@ -14,6 +14,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -23,6 +25,9 @@ const (
 	DefaultMemory  = 1 << 30
 	DefaultScratch = 64 << 20
 )
+
+// ScratchWord, in an argument, is replaced by the path of the scratch folder.
+const ScratchWord = "${NABLA_SCRATCH}"
 
 // Spec says what to run and what it may touch.
 type Spec struct {
@@ -147,6 +152,10 @@ func (p *Process) start(spec Spec) error {
 	program, err := locate(spec.Args[0], p.Dir)
 	if err != nil {
 		return err
+	}
+	spec.Args = slices.Clone(spec.Args)
+	for i, arg := range spec.Args {
+		spec.Args[i] = strings.ReplaceAll(arg, ScratchWord, p.Dir)
 	}
 	return p.launch(program, spec, streams)
 }

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"flag"
 	"slices"
 	"testing"
 
@@ -13,6 +14,14 @@ import (
 	"github.com/nabla/nabla/nn"
 	"github.com/nabla/nabla/oracle"
 )
+
+// The properties draw the same cases on every run unless RAPID_SEED says otherwise.
+func init() {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		_ = flag.Set("rapid.seed", "1")
+	}
+	_ = flag.Set("rapid.nofailfile", "true")
+}
 
 // everyNetwork has no limit on saturation, and any activations, loss and targets.
 var everyNetwork = draw.Networks{SoftTargets: true}
@@ -260,7 +269,7 @@ func TestSmallErrorsAreCaughtInEveryRegime(t *testing.T) {
 				caught++
 			}
 		}
-		if t.Log(regime, caught, shown); caught < shown*3/4 {
+		if caught < shown*9/10 || shown < 50 {
 			t.Errorf("%s: W1 × 1.00001 was caught on %d of %d cases", regime, caught, shown)
 		}
 	}

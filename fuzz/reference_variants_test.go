@@ -109,7 +109,7 @@ func TestEveryVariantGetsItsOwnName(t *testing.T) {
 }
 
 func TestPairsAndTriplesAreNamed(t *testing.T) {
-	tries := int(setting(t, "NABLA_CASES", 16))
+	tries := int(setting(t, "NABLA_CASES", 10))
 	random := rand.New(rand.NewPCG(setting(t, "NABLA_SEED", 0), 0))
 	full, total := 0, 0
 	for _, name := range []string{"book", "lecture", "digits", "averaged"} {

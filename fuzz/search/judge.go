@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nabla/nabla/nn"
 	"github.com/nabla/nabla/oracle"
 )
@@ -78,16 +80,25 @@ func (p Problem) judgeOutputs(outputs []nn.Array, precision oracle.Precision) or
 // allow passes a gradient that is right but for one of the op's allowances.
 func (f *Finding) allow(precision oracle.Precision) bool {
 	op, ok := f.Problem.Op.(interface{ Allowances() []nn.Bug })
-	if !ok {
+	if !ok || !f.Problem.hard && f.worstError() > 0.1 { // ε is felt only in saturation
 		return false
 	}
+	exact, err := f.Problem.Backward()
+	if err != nil || f.fault() != oracle.WrongValue || len(f.Answer.Grads) != len(exact) {
+		return false
+	}
+	last := len(exact) - 1
 	for _, allowance := range op.Allowances() {
 		grads, err := f.Problem.Backward(allowance)
-		if err != nil {
+		if err != nil || floats.Distance(grads[last].Data, f.Answer.Grads[last].Data, 2) > floats.Distance(exact[last].Data, f.Answer.Grads[last].Data, 2) {
 			continue
 		}
+		// Only the allowance's effect is taken from the reference, so that a
+		// slip in the reference cannot excuse itself.
 		solution := slices.Clone(f.Problem.Solution)
 		for i := range solution {
+			floats.Sub(grads[i].Data, exact[i].Data)
+			floats.Add(grads[i].Data, solution[i].Data)
 			solution[i].Data = grads[i].Data
 		}
 		if r := solution.Judge(f.Answer.Grads, precision); r.Verdict != oracle.Fail {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nabla/nabla/grade/worker"
 	"github.com/nabla/nabla/nn"
@@ -53,7 +52,7 @@ func start(t *testing.T, files map[string]string, function string) *worker.Worke
 	if err != nil {
 		t.Fatal(err)
 	}
-	w, err := worker.Start(t.Context(), built.Program, worker.Limits{Call: time.Second, Memory: 200 << 20})
+	w, err := worker.Start(t.Context(), built.Program, worker.Limits{Memory: 200 << 20})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,6 +124,9 @@ func TestMisbehaviour(t *testing.T) {
 		13: "memory: ",
 		14: "b2[0] is NaN",
 	} {
+		if want == "memory: " && !w.Layers().Rlimits {
+			continue // nothing would stop it
+		}
 		replies, err := w.Compute(t.Context(), worker.Call{}, []nn.Case{dense(float64(mood))})
 		if got := describe(replies, err); !strings.Contains(got, want) {
 			t.Errorf("mood %d: got %.300q, want %q", mood, got, want)

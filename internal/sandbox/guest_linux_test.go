@@ -31,6 +31,7 @@ func init() {
 
 var deeds = map[string]func(string) error{
 	"read":     func(path string) error { return only(os.ReadFile(path)) },
+	"open":     func(path string) error { return only(os.Open(path)) },
 	"list":     func(path string) error { return only(os.ReadDir(path)) },
 	"write":    func(path string) error { return os.WriteFile(path, []byte("new"), 0o600) },
 	"remove":   os.Remove,

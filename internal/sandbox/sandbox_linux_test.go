@@ -118,6 +118,7 @@ func TestGuards(t *testing.T) {
 			{"write", "new", false},
 			{"write", os.DevNull, false},
 			{"read", data, false},
+			{"open", "/dev/stdin", false},
 			{"getenv", "GIVEN", false},
 			{"getenv", "NABLA_TEST_SECRET", true},
 			{"read", secret, l.ConfinesFiles()},

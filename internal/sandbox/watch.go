@@ -27,13 +27,29 @@ type usage struct {
 // Linux, waiting for a processor counts only for a twentieth.
 func (p *Process) Spent() time.Duration { return time.Duration(p.spent.Load()) }
 
+// clock tells the time that a process spends from the time that it is kept waiting.
+type clock struct {
+	before usage
+	// owed is waiting that has not been taken off yet. The kernel reports a
+	// wait only when it is over, so it may belong to ticks already counted.
+	owed time.Duration
+}
+
+// advance returns how much of the wall time since the last look was spent.
+func (c *clock) advance(wall time.Duration, now usage) time.Duration {
+	wall = min(wall, 10*Tick) // longer means that nabla was suspended
+	c.owed = min(c.owed+max(now.queuing-c.before.queuing, 0), 40*Tick)
+	spent := min(wall, max(wall-c.owed, now.computing-c.before.computing, wall/20))
+	c.before, c.owed = now, c.owed-(wall-spent)
+	return spent
+}
+
 // watch keeps the clock of the process until it has ended, and ends it if it
 // takes more than the kernel's own limits can deny it.
 func (p *Process) watch(spec Spec, room int64, ended <-chan struct{}) Resource {
 	ticker := time.NewTicker(Tick)
 	defer ticker.Stop()
-	var before usage
-	var owed time.Duration
+	var c clock
 	for last := time.Now(); ; {
 		select {
 		case <-ended:
@@ -41,15 +57,8 @@ func (p *Process) watch(spec Spec, room int64, ended <-chan struct{}) Resource {
 		case <-ticker.C:
 		}
 		now := measure(p.cmd.Process.Pid, spec.Fork)
-		// A long gap means that nabla was suspended, or the whole machine.
-		wall := min(time.Since(last), 10*Tick)
-		// The kernel reports a wait only when it is over, so it may belong to
-		// ticks that have already been counted.
-		owed = min(owed+max(now.queuing-before.queuing, 0), 10*Tick)
-		spent := min(wall, max(wall-owed, now.computing-before.computing, wall/20))
-		owed -= wall - spent
-		p.spent.Add(int64(spent))
-		last, before = time.Now(), now
+		p.spent.Add(int64(c.advance(time.Since(last), now)))
+		last = time.Now()
 
 		var over Resource
 		switch {

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"os"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,14 @@ func (v *View) enter() error {
 		if err := entry.place(root); err != nil {
 			return err
 		}
+	}
+	// Intel's MKL, for one, finds its parts through /proc/self/exe. This /proc
+	// shows only the program's own processes. Some containers refuse it.
+	if unix.Mkdir(root+"/proc", 0o755) == nil {
+		_ = unix.Mount("proc", root+"/proc", "proc", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+	}
+	for fd, name := range []string{"stdin", "stdout", "stderr"} {
+		_ = os.Symlink("/proc/self/fd/"+strconv.Itoa(fd), root+"/dev/"+name)
 	}
 	if err := makeReadOnly(root); err != nil {
 		return err

@@ -136,6 +136,9 @@ func addTo(total, term array) array {
 	return sum
 }
 
+// newest is total = term.
+func newest(_, term array) array { return term }
+
 // reduce folds a with f along the axes that shape lacks or has as 1.
 func reduce(a array, shape []int, start float64, f func(x, y float64) float64) array {
 	out := array{Shape: shape, Data: slices.Repeat([]float64{start}, product(shape))}

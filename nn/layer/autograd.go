@@ -12,14 +12,15 @@ import (
 type value struct {
 	op         Operator // the rule that applies
 	written    Operator // the operator of the expression that it is a part of
+	node       int      // the position of that operator
 	args       []*value
 	data, grad float64
 }
 
 // operate applies op to x and, if it takes two operands, y.
-func operate(op Operator, x, y *value) *value {
+func operate(position int, op Operator, x, y *value) *value {
 	node := func(rule Operator, data float64, args ...*value) *value {
-		return &value{op: rule, written: op, args: args, data: data}
+		return &value{op: rule, written: op, node: position, args: args, data: data}
 	}
 	plus := func(x, y *value) *value { return node(Plus, x.data+y.data, x, y) }
 	times := func(x, y *value) *value { return node(Times, x.data*y.data, x, y) }
@@ -116,10 +117,10 @@ func (e Expression) Backward(c nn.Case, trace *nn.Trace, bugs ...nn.Bug) (grads 
 		n.inside("node", i).note("data", scalar(v.data))
 	}
 	root.grad = upstream(c, []array{scalar(root.data)}, bugs)[0].Data[0]
-	for step, v := range slices.Backward(s.order(root)) {
+	for _, v := range slices.Backward(s.order(root)) {
 		for i, arg := range v.args {
 			if arg.op != Number {
-				n := n.inside(string(v.op), step).inside("operand", i)
+				n := n.inside("node", v.node).inside(string(v.op), i)
 				slope := s.slope(v, i)
 				arg.grad = s.join(v, arg.grad, slope*s.chain(v))
 				n.note("slope", scalar(slope))

@@ -141,8 +141,9 @@ func (l Classifier) run(in, given []array, n notes) ([]array, pullback) {
 			n := n.inside("affine", block+1)
 			grads[i] = n.note("dw_total", addTo(grads[i], n.note("dw_penalty", scale(in[i], s.weights(k, samples)))))
 			if k := s.biases(k, samples); k != 0 { // adding zero would broadcast a bias gradient of the wrong shape
-				grads[i+1] = n.note("db_total", add(grads[i+1], scale(in[i+1], k)))
+				grads[i+1] = add(grads[i+1], scale(in[i+1], k))
 			}
+			n.note("db_total", grads[i+1])
 		}
 		return grads
 	}

@@ -161,9 +161,9 @@ func (e Expression) build(c nn.Case) (inputs, nodes []*value) {
 		v := &value{op: node.Op, data: node.Value}
 		switch len(node.Args) {
 		case 1:
-			v = operate(node.Op, nodes[node.Args[0]], nil)
+			v = operate(i, node.Op, nodes[node.Args[0]], nil)
 		case 2:
-			v = operate(node.Op, nodes[node.Args[0]], nodes[node.Args[1]])
+			v = operate(i, node.Op, nodes[node.Args[0]], nodes[node.Args[1]])
 		}
 		if node.Op == Input {
 			if len(inputs) == len(c.Inputs) || !hasShape(c.Inputs[len(inputs)], nil) {

@@ -65,7 +65,7 @@ func (l LSTM) run(in, _ []array, n notes) ([]array, pullback) {
 	if l.Sequence {
 		return runSequence(lstmCell, in, n)
 	}
-	_, next, back := unroll(lstmCell, stack(in[0]), state{in[1], in[2]}, in[3:], n)
+	_, next, back := unroll(lstmCell, stack(in[0]), state{in[1], in[2]}, in[3:], newest, n)
 	return []array{next.h, next.c}, func(g []array, bugs []nn.Bug) []array {
 		dx, prev, params := back(stack(g[0]), state{zerosLike(next.h), g[1]}, bugs)
 		return append([]array{column(dx, 0), prev.h, prev.c}, params...)

@@ -29,8 +29,9 @@ type recurrentSteps struct {
 
 // unroll runs a cell along x, (N, T, D), with the parameters Wx, Wh and b. It
 // returns every h, the last state, and a pullback that takes their gradients to
-// those of x, the first state and the parameters.
-func unroll(step cell, x array, first state, params []array, n notes) (
+// those of x, the first state and the parameters. A lone step sums nothing, so
+// its total is newest, and a term of the wrong shape comes out as it is.
+func unroll(step cell, x array, first state, params []array, total func(sum, term array) array, n notes) (
 	array, state, func(g array, end state, bugs []nn.Bug) (array, state, []array),
 ) {
 	wx, wh, b, steps := params[0], params[1], params[2], x.Shape[1]
@@ -47,10 +48,10 @@ func unroll(step cell, x array, first state, params []array, n notes) (
 			input: newLinearSteps(), hidden: newLinearSteps(),
 			states: func(t, _ int) (int, int) { return t, t + 1 },
 			carry:  func(g array, following state) state { return state{add(g, following.h), following.c} },
-			total:  [3]func(sum, term array) array{addTo, addTo, addTo},
+			total:  [3]func(sum, term array) array{total, total, total},
 		}
 		nn.Apply(&s, bugs...)
-		dx, totals := make([]array, steps), make([]array, len(params))
+		dx, totals := make([]array, steps), []array{zerosLike(wx), zerosLike(wh), zerosLike(b)}
 		for t := steps - 1; t >= 0; t-- {
 			n := n.inside("t", t)
 			before, after := s.states(t, steps)
@@ -63,14 +64,7 @@ func unroll(step cell, x array, first state, params []array, n notes) (
 				n.note("dWx", s.input.dw(column(x, t), dz)), n.note("dWh", s.hidden.dw(hs[before], dz)), n.note("db", s.input.db(dz)),
 			}
 			for i, name := range []string{"dWx_sum", "dWh_sum", "db_sum"} {
-				switch {
-				case steps == 1: // nothing is summed, so a term of the wrong shape comes out as it is
-					totals[i] = terms[i]
-				case t == steps-1:
-					totals[i] = n.note(name, s.total[i](zerosLike(params[i]), terms[i]))
-				default:
-					totals[i] = n.note(name, s.total[i](totals[i], terms[i]))
-				}
+				totals[i] = n.note(name, s.total[i](totals[i], terms[i]))
 			}
 		}
 		return n.note("dx", stack(dx...)), d, totals
@@ -80,7 +74,7 @@ func unroll(step cell, x array, first state, params []array, n notes) (
 // runSequence is a layer from x, h0, Wx, Wh and b to every h. The first c is zero.
 func runSequence(step cell, in []array, n notes) ([]array, pullback) {
 	zero := zerosLike(in[1])
-	h, _, back := unroll(step, in[0], state{in[1], zero}, in[2:], n)
+	h, _, back := unroll(step, in[0], state{in[1], zero}, in[2:], addTo, n)
 	return []array{h}, func(g []array, bugs []nn.Bug) []array {
 		dx, first, params := back(g[0], state{zero, zero}, bugs)
 		return append([]array{dx, first.h}, params...)
@@ -128,7 +122,7 @@ func sequenceBugs() []nn.Bug {
 	overwritten := func(which ...int) func(*recurrentSteps) {
 		return func(s *recurrentSteps) {
 			for _, i := range which {
-				s.total[i] = func(_, term array) array { return term }
+				s.total[i] = newest
 			}
 		}
 	}

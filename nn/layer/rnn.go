@@ -33,7 +33,7 @@ func (r RNN) run(in, _ []array, n notes) ([]array, pullback) {
 	if r.Sequence {
 		return runSequence(rnnCell, in, n)
 	}
-	_, next, back := unroll(rnnCell, stack(in[0]), state{h: in[1]}, in[2:], n)
+	_, next, back := unroll(rnnCell, stack(in[0]), state{h: in[1]}, in[2:], newest, n)
 	return []array{next.h}, func(g []array, bugs []nn.Bug) []array {
 		dx, prev, params := back(stack(g[0]), state{h: zerosLike(next.h)}, bugs)
 		return append([]array{column(dx, 0), prev.h}, params...)

@@ -143,7 +143,7 @@ func (sig Signature) Measure(c nn.Case) (Sizes, error) {
 		return nil, fmt.Errorf("got %d inputs and %d given arrays; it takes the inputs %v and is given %v",
 			len(c.Inputs), len(c.Given), names(sig.Inputs), names(sig.Given))
 	}
-	slots, arrays := slices.Concat(sig.Inputs, sig.Given), slices.Concat(c.Inputs, c.Given)
+	slots, arrays := append(slices.Clip(sig.Inputs), sig.Given...), append(slices.Clip(c.Inputs), c.Given...)
 	sizes := Sizes{}
 	for i, slot := range slots {
 		sizes.learn(slot.Axes, arrays[i].Shape)

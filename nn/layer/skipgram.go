@@ -67,7 +67,6 @@ func (l SkipGram) Backward(c nn.Case, trace *nn.Trace, bugs ...nn.Bug) ([]nn.Arr
 
 // Variants implements [nn.Op].
 func (SkipGram) Variants() []nn.Bug {
-	newest := func(_, term array) array { return term }
 	return slices.Concat([]nn.Bug{
 		accumulatorOverwritten.as("dv, dU = the last word's terms", "dv, dU += each word's terms", func(s *skipGramSteps) { s.totalV, s.totalU = newest, newest }),
 		accumulatorOverwritten.as("dv = the last word's term", "dv += each word's term", func(s *skipGramSteps) { s.totalV = newest }),

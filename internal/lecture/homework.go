@@ -26,9 +26,9 @@ func (b Board) Level2() (Level2, error) {
 }
 
 // Done reports whether the two test accuracies agree.
-func (l Level2) Done() bool {
-	return math.Abs(l.ReLU.TestAccuracy-l.Tanh.TestAccuracy) <= AccuracyMargin
-}
+func (l Level2) Done() bool { return agree(l.ReLU.TestAccuracy, l.Tanh.TestAccuracy) }
+
+func agree(accuracy, other float64) bool { return math.Abs(accuracy-other) <= AccuracyMargin }
 
 // Level3 trains the 2-4-4-1 network of the third level. It is done when the run
 // [Run.Trains], and its [Run.NormRatio] is shown.

@@ -3,6 +3,7 @@ package lecture
 import (
 	_ "embed" // for the weights
 	"encoding/json"
+	"math"
 	"slices"
 	"sync"
 
@@ -75,16 +76,15 @@ type Run struct {
 // Fit trains a copy of start, following the gradient that the bugs give. If
 // that crashes or diverges, it returns the losses so far with the error.
 func (b Board) Fit(start nn.Network, bugs ...nn.Bug) (Run, error) {
-	c := start.Case(b.Train.X, b.Train.Y).Clone()
-	run := Run{Network: nn.Network{Op: start.Op, Params: c.Inputs}}
-	grads, err := c.Backward(bugs...)
+	grads, err := b.Train.caseFor(start).Backward(bugs...)
 	if err != nil {
-		return run, err
+		return Run{}, err
 	}
+	end, losses, err := b.descend(start, Epochs, bugs...)
+	run := Run{Network: network(end), Losses: losses}
 	for layer := range slices.Chunk(grads, 2) {
 		run.Norms = append(run.Norms, floats.Norm(layer[0].Data, 2))
 	}
-	run.Losses, err = run.Network.Train(b.Train.X, b.Train.Y, nn.Schedule{Epochs: Epochs, Rate: Rate, Bugs: bugs})
 	if err != nil {
 		return run, err
 	}
@@ -95,13 +95,65 @@ func (b Board) Fit(start nn.Network, bugs ...nn.Bug) (Run, error) {
 	return run, err
 }
 
+// descend trains a copy of start, and returns it joined with the training rows.
+func (b Board) descend(start nn.Network, epochs int, bugs ...nn.Bug) (nn.Case, []float64, error) {
+	c := b.Train.caseFor(start).Clone()
+	schedule := nn.Schedule{Epochs: epochs, Rate: Rate, Bugs: bugs}
+	if start.Op.Sum {
+		schedule.Rate /= float64(b.Train.Rows())
+	}
+	losses, err := network(c).Train(c.Given[0], c.Given[1], schedule)
+	return c, losses, err
+}
+
+// caseFor joins the batch with a network. One that has two outputs gives the
+// probability of an honest advertisement, then of a fraud.
+func (b Batch) caseFor(n nn.Network) nn.Case {
+	if n.Op.Loss != nn.CrossEntropy {
+		return n.Case(b.X, b.Y)
+	}
+	classes := nn.Zeros("y", b.Rows(), 2)
+	for i, fraud := range b.Y.Data {
+		classes.Data[2*i+int(fraud)] = 1
+	}
+	return n.Case(b.X, classes)
+}
+
 func (b Batch) score(n nn.Network) (float64, error) {
 	prediction, err := n.Predict(b.X)
-	return b.Accuracy(prediction.Data), err
+	if err != nil {
+		return 0, err
+	}
+	return b.Accuracy(prediction.Pick(1, []int{prediction.Shape[1] - 1}).Data), nil
 }
+
+// FinalLoss is the loss after the last epoch.
+func (r Run) FinalLoss() float64 { return r.Losses[len(r.Losses)-1] }
 
 // NormRatio is the norm of the last layer's gradient over the first's, at the start.
 func (r Run) NormRatio() float64 { return r.Norms[len(r.Norms)-1] / r.Norms[0] }
 
 // Trains reports whether the loss went down.
-func (r Run) Trains() bool { return len(r.Losses) > 1 && r.Losses[len(r.Losses)-1] < r.Losses[0] }
+func (r Run) Trains() bool { return len(r.Losses) > 1 && r.FinalLoss() < r.Losses[0] }
+
+// Peer is a 2-2-1 tanh network that scikit-learn trained on the lecture's
+// board, run through package nn.
+type Peer struct {
+	TestAccuracy float64
+	// Probabilities are for the first rows of the lecture's board. Gap is how
+	// far they are from scikit-learn's own.
+	Probabilities []float64
+	Gap           float64
+}
+
+func (b Board) peer() (Peer, error) {
+	theirs := recorded().Scikit
+	n := classifier(nn.Tanh, theirs.Weights, theirs.Biases)
+	prediction, err := n.Predict(RealBoard().All.X)
+	if err != nil {
+		return Peer{}, err
+	}
+	ours := prediction.Data[:len(theirs.Probabilities)]
+	accuracy, err := b.Test.score(n)
+	return Peer{accuracy, ours, floats.Distance(ours, theirs.Probabilities, math.Inf(1))}, err
+}

@@ -74,7 +74,7 @@ func unroll(step cell, x array, first state, params []array, total func(sum, ter
 // runSequence is a layer from x, h0, Wx, Wh and b to every h. The first c is zero.
 func runSequence(step cell, in []array, n notes) ([]array, pullback) {
 	zero := zerosLike(in[1])
-	h, _, back := unroll(step, in[0], state{in[1], zero}, in[2:], addTo, n)
+	h, _, back := unroll(step, in[0], state{in[1], zero}, in[2:], add, n)
 	return []array{h}, func(g []array, bugs []nn.Bug) []array {
 		dx, first, params := back(g[0], state{zero, zero}, bugs)
 		return append([]array{dx, first.h}, params...)

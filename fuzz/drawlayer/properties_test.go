@@ -153,7 +153,7 @@ func TestExamplesAreSmall(t *testing.T) {
 		{"affine", "dx = g·w", 8},
 		{"expression", "grad = … in add", 1},
 		{"expression", "grad = … in tanh", 2},
-		{"expression", "a rule runs once for each path; x·x is one path to x", 3},
+		{"expression", "a rule runs once for each path, right operand first", 3},
 	} {
 		kind, _ := layer.Find(test.kind)
 		bugs := kind.Op.Variants()

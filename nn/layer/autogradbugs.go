@@ -42,9 +42,6 @@ func (Expression) Variants() []nn.Bug {
 	overwritten := mistake{"grad-overwritten",
 		"A value that is used more than once gets a gradient from each use. Assigning with = keeps only one of them.",
 		"Expressions that use every value once."}
-	twice := mistake{"node-visited-twice",
-		"A node's rule runs once for each path that leads to it, so what it passes down is counted again.",
-		"Expressions in which only the inputs are reused."}
 	all := []scope{{"every operator", func(*value) bool { return true }, false}}
 	for _, op := range Operators() {
 		all = append(all, scopes(op)...)
@@ -72,11 +69,26 @@ func (Expression) Variants() []nn.Bug {
 				}
 			}))
 	}
-	const once = "each rule runs once, in reverse topological order"
-	return slices.Concat(bugs, []nn.Bug{
-		twice.as("a rule runs once for each path; x·x is one path to x", once, func(s *autogradSteps) { s.order = everyPath(slices.Compact) }),
-		twice.as("a rule runs once for each path; x·x is two paths to x", once, func(s *autogradSteps) { s.order = everyPath(slices.Clone) }),
-	}, localBugs(), unchained, []nn.Bug{signFlipped()})
+	return slices.Concat(bugs, pathBugs(), localBugs(), unchained, []nn.Bug{signFlipped()})
+}
+
+// pathBugs has a form for each way to go through a node's operands, because
+// each gives other numbers.
+func pathBugs() []nn.Bug {
+	twice := mistake{"node-visited-twice",
+		"A node's rule runs once for each path that leads to it, so what it passes down is counted again.",
+		"Expressions in which only the inputs are reused."}
+	form := func(wrong string, operands func([]*value) []*value) nn.Bug {
+		return twice.as("a rule runs once for each path, "+wrong, "each rule runs once, in reverse topological order",
+			func(s *autogradSteps) { s.order = everyPath(operands) })
+	}
+	reversed := func(args []*value) []*value { slices.Reverse(args); return args }
+	return []nn.Bug{
+		form("right operand first", slices.Compact),
+		form("left operand first", func(args []*value) []*value { return slices.Compact(reversed(args)) }),
+		form("right operand first, and twice below x·x", slices.Clone),
+		form("left operand first, and twice below x·x", reversed),
+	}
 }
 
 // everyPath is a topological sort that forgets what it has seen.

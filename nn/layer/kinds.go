@@ -12,7 +12,7 @@ type Kind struct {
 	Name string
 	// Op has the settings that the name fixes. Its Variants are those of the
 	// kind, whatever the other settings are.
-	Op       nn.Op
+	nn.Op
 	Settings []Setting
 	// Sizes are those of the signature that do not follow from others.
 	Sizes []Size

@@ -203,7 +203,7 @@ func TestExpression(t *testing.T) {
 		"grad = … in every operator": -18,
 		"grad = … in mul":            -18, // subtraction is built from it
 		"grad = … in mul alone":      -42,
-		"a rule runs once for each path; x·x is one path to x": -24 - 42,
+		"a rule runs once for each path, right operand first": -24 - 42,
 	} {
 		var bugs []nn.Bug
 		if wrong != "" {

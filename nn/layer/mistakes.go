@@ -60,8 +60,8 @@ var (
 		"A height stands where a width belongs, so the gradient lands in the wrong cell or outside the array.",
 		"Square images and square windows."}
 	windowOverwrite = mistake{"window-overwrite",
-		"A cell that lies in several windows needs the gradient from each; here a later one erases the earlier.",
-		"Windows that never overlap, such as 2×2 with stride 2."}
+		"A cell that feeds several outputs needs the gradient from each; here a later one erases the earlier.",
+		"Windows that never overlap, such as 2×2 with stride 2, with a single filter."}
 	duplicateIndexLost = mistake{"duplicate-index-lost",
 		"An index that occurs several times gets only one of its gradients. In NumPy a[indices] += g does this; np.add.at does not.",
 		"Indices that are all different."}

@@ -52,7 +52,7 @@ type Raised struct {
 func parseReply(line []byte) (Reply, error) {
 	var wire struct {
 		Reply
-		Outputs, Grads []Array
+		Outputs, Grads []checkedArray
 	}
 	if err := json.Unmarshal(line, &wire); err != nil {
 		return Reply{}, err

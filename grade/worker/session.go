@@ -180,10 +180,12 @@ func (s *session) ended() *Stopped {
 		return s.stopped(Output, "wrote more than %s of files", size(s.limits.Scratch))
 	case exit.Over == sandbox.Threads:
 		return s.stopped(Memory, "started more than %d threads or processes", sandbox.MaxThreads)
-	case exit.Over == sandbox.Memory, says("out of memory", "annot allocate memory", "MemoryError", "bad_alloc", "allocation failed"):
+	case exit.Over == sandbox.Memory, says("out of memory", "annot allocate memory", "MemoryError", "bad_alloc", "allocation failed"),
+		says("SIGSEGV: ") && says("\n\ngoroutine 0 "):
 		// A runtime that is refused memory says so in its own words and exits.
+		// Go's collector does not always check, and faults on its own stack.
 		return s.stopped(Memory, "needed more than %s of memory", size(s.limits.Memory))
-	case exit.Code < 0, says("fatal error: ", "panic: "):
+	case exit.Code < 0, says("fatal error: ", "panic: ", "SIGSEGV"):
 		return s.stopped(Crash, "crashed (%s)", exit.Status)
 	}
 	return s.stopped(Exit, "exited without an answer (%s)", exit.Status)

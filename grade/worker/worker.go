@@ -93,7 +93,7 @@ type Worker struct {
 // that far, the error is a [*Stopped].
 func Start(ctx context.Context, program Program, limits Limits) (*Worker, error) {
 	w := &Worker{program: program, limits: limits.orDefaults()}
-	w.warmUp = w.limits.Start
+	w.warmUp = max(0, w.limits.Start-w.limits.Call)
 	if err := w.start(ctx); err != nil {
 		return nil, err
 	}

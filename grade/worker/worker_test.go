@@ -49,7 +49,8 @@ func misbehave(deed string) {
 	case "nap":
 		time.Sleep(60 * time.Millisecond)
 	case "spin":
-		for start := time.Now(); time.Since(start) < time.Minute; {
+		for {
+			_ = time.Now()
 		}
 	case "exit":
 		fmt.Fprint(os.Stderr, "last words")
@@ -188,7 +189,9 @@ func TestSetupHasItsOwnAllowance(t *testing.T) {
 	}
 	program.Setup = map[string]string{"deed": "sleep"}
 	_, err := Start(t.Context(), program, Limits{Start: 100 * time.Millisecond})
-	stopped(t, err, Time)
+	if s := stopped(t, err, Time); !strings.Contains(s.Message, "100ms") {
+		t.Error(s)
+	}
 }
 
 func TestPrintsMayShareStandardOutput(t *testing.T) {

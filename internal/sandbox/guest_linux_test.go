@@ -26,7 +26,7 @@ func init() {
 			fmt.Println("done")
 		}
 	}
-	os.Exit(0)
+	unix.Exit(0) // under the race detector, os.Exit lingers for a second
 }
 
 var deeds = map[string]func(string) error{

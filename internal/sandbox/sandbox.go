@@ -26,7 +26,7 @@ const (
 	DefaultScratch = 64 << 20
 )
 
-// ScratchWord, in an argument, is replaced by the path of the scratch folder.
+// ScratchWord stands, in an argument, for the path of the scratch folder.
 const ScratchWord = "${NABLA_SCRATCH}"
 
 // Spec says what to run and what it may touch.

@@ -219,13 +219,15 @@ func TestExcessEndsTheProcess(t *testing.T) {
 		spec         Spec
 		want         Resource
 	}{
-		{"grow", "220", Spec{Memory: 200 << 20}, Memory},
+		{"grow", "570", Spec{Memory: 550 << 20}, Memory},
 		{"fill", "8", Spec{Scratch: 1 << 20}, Scratch},
 		{"hide", "8", Spec{Scratch: 1 << 20}, Scratch},
 		{"threads", "150", Spec{Memory: 4 << 30}, Threads},
 	} {
-		if exit := start(t, test.spec, test.deed, test.amount, "sleep", "20").Wait(); exit.Over != test.want {
-			t.Errorf("%s %s: ended with %+v, want too much %s", test.deed, test.amount, exit, test.want)
+		p := start(t, test.spec, test.deed, test.amount, "sleep", "20")
+		said := must(io.ReadAll(p.Stderr))
+		if exit := p.Wait(); exit.Over != test.want {
+			t.Errorf("%s %s: ended with %+v, want too much %s: %.500s", test.deed, test.amount, exit, test.want, said)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func TestEveryVariantIsCaught(t *testing.T) {
 	seeds := count(t, "NABLA_SEEDS", 3)
 	forEachKind(t, func(t *testing.T, kind layer.Kind, family search.Family) {
 		for seed := range seeds {
-			left := kind.Op.Variants()
+			left := kind.Variants()
 			for i := 0; i < within && len(left) > 0; i++ {
 				c := family.Draw.Example(seed*within + i)
 				right, _ := c.Backward()
@@ -99,7 +99,7 @@ func TestEveryVariantIsCaught(t *testing.T) {
 func TestEveryVariantIsNamed(t *testing.T) {
 	forEachKind(t, func(t *testing.T, kind layer.Kind, family search.Family) {
 		var cases []nn.Case
-		for _, bug := range kind.Op.Variants() {
+		for _, bug := range kind.Variants() {
 			var seen []diagnose.Observation
 			wrong := 0
 			for i := 0; i < 100 && wrong < 4; i++ {
@@ -156,7 +156,7 @@ func TestExamplesAreSmall(t *testing.T) {
 		{"expression", "a rule runs once for each path, right operand first", 3},
 	} {
 		kind, _ := layer.Find(test.kind)
-		bugs := kind.Op.Variants()
+		bugs := kind.Variants()
 		bug := bugs[slices.IndexFunc(bugs, func(b nn.Bug) bool { return b.Wrong == test.wrong })]
 		c, err := drawlayer.Example(test.kind, bug)
 		if err != nil {

@@ -47,7 +47,7 @@ func variant(t *testing.T, op nn.Op, wrong string) nn.Bug {
 func TestVariantsAreDescribed(t *testing.T) {
 	forEachCase(t, func(t *testing.T, kind layer.Kind, c nn.Case) {
 		bugs, seen := c.Op.Variants(), map[string]bool{}
-		if len(bugs) != len(kind.Op.Variants()) {
+		if len(bugs) != len(kind.Variants()) {
 			t.Errorf("%v has other variants than its kind", c.Op)
 		}
 		for _, b := range bugs {

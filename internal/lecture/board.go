@@ -85,11 +85,13 @@ func standardise(values []float64) {
 	}
 }
 
-// Frauds counts those priced under their model's median, and those over it.
+// Frauds counts those priced low and those priced high. Half the price when new
+// lies between the two kinds; the median does not, as old phones pull it down.
 func (b Board) Frauds() (low, high int) {
 	for _, ad := range b.Ads {
+		model := models[slices.IndexFunc(models, func(m choice) bool { return m.name == ad.Model })]
 		switch {
-		case ad.Fraud && ad.Relative < 1:
+		case ad.Fraud && ad.Price < model.value/2:
 			low++
 		case ad.Fraud:
 			high++

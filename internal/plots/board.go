@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -27,8 +26,8 @@ func board(l lecture.Lecture) *picture {
 		}
 	}
 	p.classes(honest, frauds)
-	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, ticks(plain, 3, 10, 30, 100, 300, 1000, 3000)
-	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, ticks(plain, 0.1, 0.2, 0.5, 1, 2, 5, 10)
+	logarithmic(&p.X, 1, 3)
+	logarithmic(&p.Y, 1, 2, 5)
 	return p
 }
 
@@ -103,7 +102,7 @@ func shade(probability float64) color.Color {
 	if probability > 0.5 {
 		c = orange
 	}
-	strength := 0.6 * math.Abs(probability-0.5)
+	strength := 0.45 * math.Abs(probability-0.5)
 	pale := func(v uint8) uint8 { return 0xff - uint8(strength*float64(0xff-v)) }
 	return color.NRGBA{pale(c.R), pale(c.G), pale(c.B), 0xff}
 }

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
-	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -38,8 +36,7 @@ func rightAndBroken(l lecture.Lecture) *picture {
 
 func lossPicture(title string) *picture {
 	p := newPicture(title, "epoch", "training loss")
-	p.X.Tick.Marker = ticks(plain, 0, 500, 1000, 1500, 2000, 2500, lecture.Epochs)
-	p.X.Max = lecture.Epochs
+	p.X.Min, p.X.Max = 0, lecture.Epochs
 	return p
 }
 
@@ -64,7 +61,7 @@ func (p *picture) run(name string, r lecture.Run, c color.Color) {
 // fitLosses leaves room around the curves, on a log axis if they are far apart.
 func (p *picture) fitLosses() {
 	if low, high := p.Y.Min, p.Y.Max; low > 0 && high > 20*low {
-		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
+		logarithmic(&p.Y, 1)
 		p.Y.Min, p.Y.Max = low/2, high*2
 		return
 	}
@@ -75,23 +72,21 @@ func (p *picture) fitLosses() {
 func stepSize(l lecture.Lecture) *picture {
 	const floor = 1e-13 // a log axis cannot show an error of 0
 	w := l.Worked
-	p := newPicture("A right gradient against central differences", "step h", "relative error")
+	p := newPicture("The worked example against central differences", "step h", "relative error")
 	points := make(plotter.XYs, len(w.Steps))
 	for i, h := range w.Steps {
 		points[i] = plotter.XY{X: h, Y: max(w.Sweep[i], floor)}
 	}
 	low, high := slices.Min(w.Steps), slices.Max(w.Steps)
 	p.band("advised steps", 1e-6, 1e-4, floor, 1)
-	p.line("error", points, blue)
+	p.line("right", points, blue)
 	p.dots("", points, draw.GlyphStyle{Color: blue, Radius: 3, Shape: draw.CircleGlyph{}})
-	p.line("without the slope", plotter.XYs{{X: low, Y: w.Broken.Error}, {X: high, Y: w.Broken.Error}}, orange, 5, 3)
+	p.line("broken, at h = 1e-5", plotter.XYs{{X: low, Y: w.Broken.Error}, {X: high, Y: w.Broken.Error}}, orange, 5, 3)
 	p.line("tolerance", plotter.XYs{{X: low, Y: oracle.Tolerance}, {X: high, Y: oracle.Tolerance}}, grey, 2, 3)
 	p.note("rounding grows with 1/h", 1e-12, 3e-3)
 	p.note("truncation\nfalls with h²", 2e-4, 1e-3)
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Scale = plot.LogScale{}
-		axis.Tick.Marker = ticks(power, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3, 1e-1)
-	}
+	logarithmic(&p.X, 1)
+	logarithmic(&p.Y, 1)
 	return p
 }
 
@@ -111,6 +106,3 @@ func (p *picture) note(text string, x, y float64) {
 		p.Add(labels)
 	}
 }
-
-func plain(v float64) string { return fmt.Sprint(v) }
-func power(v float64) string { return fmt.Sprintf("1e%.0f", math.Log10(v)) }

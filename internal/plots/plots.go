@@ -61,6 +61,7 @@ func newPicture(title, x, y string) *picture {
 	p.Title.TextStyle.Font, p.Title.Padding = sans(14), 10
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Label.Padding = sans(11), sans(10), 6
+		axis.Tick.Marker = plot.TickerFunc(roundTicks)
 	}
 	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Padding = sans(10), true, 4
 	grid := plotter.NewGrid()
@@ -90,15 +91,6 @@ func (p *picture) dots(label string, points plotter.XYs, style draw.GlyphStyle) 
 			p.Legend.Add(label, dots)
 		}
 	}
-}
-
-// ticks marks the given values on an axis.
-func ticks(label func(float64) string, values ...float64) plot.ConstantTicks {
-	marks := make(plot.ConstantTicks, len(values))
-	for i, v := range values {
-		marks[i] = plot.Tick{Value: v, Label: label(v)}
-	}
-	return marks
 }
 
 func (p *picture) save(path string) error {

@@ -52,9 +52,10 @@ func check(f func([]float64) float64, x, grad []float64, s Settings, small int) 
 	if err := s.validate(f, x, grad); err != nil {
 		return Report{}, fmt.Errorf("oracle: %w", err)
 	}
-	// f may write to either slice, if they are a model's own.
-	x, grad = slices.Clone(x), slices.Clone(grad)
-	b := newBlackBox(f, x, s)
+	w := newWorkspace(x, grad)
+	defer workspaces.Put(w)
+	x, grad = w.x, w.grad
+	b := newBlackBox(f, w, s)
 	if b.precision = s.Precision; b.precision == "" && madeInFloat32(grad) {
 		b.precision = Float32
 	}
@@ -66,7 +67,7 @@ func check(f func([]float64) float64, x, grad []float64, s Settings, small int) 
 		altered := !slices.Equal(p.point, x)
 		// A tight budget goes further along directions.
 		thorough := len(x) <= small && (s.Budget == 0 || s.Budget > 16*len(x)+64)
-		r = newSurvey(b, grad, s, thorough).run()
+		r = newSurvey(b, w, s, thorough).run()
 		if err := p.repeat(r.Verdict != Pass); err != nil {
 			r = Report{Verdict: Inconclusive, Reason: err.Error()}
 		}

@@ -28,26 +28,32 @@ func (p probe) axis(j int) line {
 	}
 }
 
+func (l line) pilotStep(x float64) float64 { return 2 * math.Cbrt(l.epsilon) * lengthScale(x) }
+
 // derivative estimates the slope of the axis through a variable of value x.
 // Two small steps settle most entries; otherwise they say where to start.
 func (l line) derivative(x float64) slope {
 	g := goal{relative: l.aim}
-	pilot := l.descend(2*math.Cbrt(l.epsilon)*lengthScale(x), 2, g, unknownSlope)
+	pilot := l.descend(l.pilotStep(x), 2, g, unknownSlope)
 	if g.met(pilot) {
 		return pilot
 	}
 	pilot.kink = false
 	top := l.stepFor(l.aim * max(math.Abs(pilot.value)-pilot.bound, 0))
-	if pilot.bound > 64*(l.noise+epsilon64*math.Abs(l.value))/pilot.step {
+	if pilot.bound > 64*l.noise.at(l.value)/pilot.step {
 		top = max(top, 4*pilot.step) // the function bends sharply; extrapolation needs a run-up
 	}
-	return l.descend(min(4*top, l.reach), maxRungs, g, pilot)
+	return l.descend(min(2*top, l.reach), maxRungs, g, pilot)
 }
 
-// rounding is how far the slope moves when x is rounded, which right code does
-// to its intermediates all the time.
-func (s slope) rounding(x, epsilon float64) float64 {
-	return 4 * epsilon * s.curvature * lengthScale(x)
+// rounding is how far right code may be from the slope s at x. It rounds x and
+// what it makes of x, and near a minimum it rounds the residuals it multiplies by.
+func (l line) rounding(s slope, x float64) float64 {
+	rounding := 4 * l.epsilon * s.curvature * lengthScale(x)
+	if l.noise.size > 0 {
+		rounding += 8 * l.noise.level / math.Sqrt(l.noise.size) * math.Sqrt(s.curvature)
+	}
+	return rounding
 }
 
 // finding is the outcome of examining one entry.
@@ -56,38 +62,45 @@ type finding struct {
 	kink  bool
 	stray bool // wrong for its own size, whatever the size of its tensor
 	doubt bool // only steps too large to trust disagree with it
+	split bool // and a wide range of steps sides with it
 }
 
-// examine compares got with the derivative by entry j. Before it holds anything
-// against an entry, it measures the noise again, where that entry was probed.
-func (p probe) examine(j int, got, slack, horizon float64) finding {
-	l, x := p.axis(j), p.x[j]
-	var s slope
-	compare := func() sample {
-		bound := s.bound + s.rounding(x, l.epsilon) + slack
+// examine compares entry j of the gradient with the derivative. When wary, it
+// looks for an innocent cause before it holds anything against the entry.
+func (v *survey) examine(p probe, j int, wary bool) finding {
+	l, x, got := p.axis(j), v.x[j], v.grad[j]
+	compare := func(s slope) sample {
+		bound := s.bound + l.rounding(s, x) + v.settings.Slack
 		return sample{j, got, s.value, min(bound, math.MaxFloat64)}
 	}
-	s = l.derivative(x)
-	if s.kink || compare().off(l.tolerance) {
-		offset := s.step
-		local := measureNoise(func(t float64) float64 { return l.at(offset + t*towardsZero(lengthScale(x))) }, len(noiseNodes))
-		if noise := noiseMargin * local.deviation; noise > 1.5*l.noise && !(s.kink && noise > 1e3*l.noise) {
-			l.noise = noise
+	s := l.derivative(x)
+	if wary && (s.kink || compare(s).off(l.tolerance)) {
+		// The noise may be greater where this entry was probed than near the point.
+		local := measureNoise(func(t float64) float64 { return l.at(s.step + t*towardsZero(lengthScale(x))) }, len(noiseNodes))
+		if rise := local.noise().at(local.size) / l.noise.at(local.size); rise > 1.2 && (!s.kink || rise < 1e3) {
+			l.noise = local.noise()
 			s = l.derivative(x)
 		}
 	}
-	f := finding{sample: compare(), kink: s.kink}
+	f := finding{sample: compare(s), kink: s.kink}
 	if f.kink {
 		return f
 	}
+	if wary && f.off(l.tolerance) {
+		// Beside vast terms, all that a variable does can be lost in their rounding.
+		drowned := math.Abs(s.value) <= s.bound && v.horizon > 1e4 && math.Abs(got)*l.pilotStep(min(math.Abs(x), 1)) < 100*l.noise.at(l.value)
+		if support := l.support(got, s, x); support >= 2 || drowned {
+			return finding{sample: sample{j, got, got, 0}, doubt: true, split: support >= 3 && f.off(0.01)}
+		}
+	}
 	lenient := f.sample
-	lenient.bound = 4*f.bound + 64*l.epsilon*p.magnitude/max(math.Abs(x), 1) + l.underflow
+	lenient.bound = 3*f.bound + 16*l.epsilon*v.magnitude/max(math.Abs(x), 1) + l.underflow
 	f.stray = lenient.off(l.resolution)
 
 	// Beside much larger terms, an entry shows only at steps as large as they are.
-	if f.bound > l.resolution*math.Abs(got) && f.excess() == 0 && horizon > 16*l.reach {
-		s = l.descend(horizon, 8, goal{relative: l.aim}, s)
-		far := compare()
+	if !f.stray && lenient.bound > l.resolution*math.Abs(got) && v.horizon > 16*l.reach {
+		s = l.descend(v.horizon, 8, goal{relative: l.aim}, s)
+		far := compare(s)
 		if resolved := s.step > l.reach && far.bound < 0.1*math.Abs(far.want); resolved && far.off(l.resolution) {
 			f.doubt = true
 		} else if resolved && far.excess() == 0 {
@@ -95,4 +108,23 @@ func (p probe) examine(j int, got, slack, horizon float64) finding {
 		}
 	}
 	return f
+}
+
+// support counts, up to three, the successive steps that side with the claim
+// against s. Noise does not do that twice running. Fine detail that s strode over
+// does, and so does a part of the function too coarse to feel the steps of s.
+func (l line) support(claim float64, s slope, x float64) (longest int) {
+	gap, near := math.Abs(claim-s.value), 0
+	for h := max(s.step/3, lengthScale(x)/100); h > l.floor && gap*h > epsilon64*math.Abs(l.value) && near < 3; h /= math.E {
+		miss := math.Abs((l.at(h)-l.at(-h))/(2*h) - claim)
+		if near++; !(miss < gap/32) {
+			near = 0
+		}
+		// Far below the steps of s there is no truncation to blame, so one clear vote is worth two.
+		if miss < gap/2 && h < s.step/1000 && gap*h > 4*l.noise.at(l.value) && gap > math.Abs(claim)/100 {
+			longest = 2
+		}
+		longest = max(longest, near)
+	}
+	return longest
 }

@@ -6,7 +6,7 @@ import "math"
 type line struct {
 	at    func(step float64) float64
 	value float64 // at(0)
-	noise float64 // how far rounding may move a value
+	noise noise
 	reach float64 // the largest step worth taking
 	floor float64 // the smallest step that still moves the point
 	*limits
@@ -23,13 +23,20 @@ type slope struct {
 var unknownSlope = slope{bound: math.Inf(1)}
 
 // goal is the bound at which a slope is settled.
-type goal struct{ relative, absolute float64 }
+type goal struct {
+	relative, absolute float64
+	// claim, if set, settles an estimate that comes within the goal of it.
+	// Truncation error would not land on the claim by chance.
+	claim *float64
+}
 
 func (g goal) met(s slope) bool { return s.bound <= g.relative*math.Abs(s.value)+g.absolute }
 
 const (
 	maxOrder = 5
 	maxRungs = 64
+	// stepsOverNoise leaves room for three rungs whose noise is within the aim.
+	stepsOverNoise = 16
 )
 
 // rung is one row of Richardson's table. Entry m has m error terms removed.
@@ -76,7 +83,7 @@ func ladderStep(h float64) float64 { return math.Abs(towardsZero(h/0.71875)) * 0
 
 // stepFor returns a step at which noise is well within the bound aimed at.
 func (l line) stepFor(aim float64) float64 {
-	step := 8 * (l.noise + epsilon64*math.Abs(l.value)) / aim
+	step := stepsOverNoise * l.noise.at(l.value) / aim
 	if !(step < l.reach) {
 		return l.reach
 	}
@@ -101,17 +108,22 @@ func (l line) descend(top float64, rungs int, g goal, anchor slope) slope {
 			above, h = 0, h/8 // outside the domain
 			continue
 		}
-		noise := (l.noise + epsilon64*max(math.Abs(up), math.Abs(down))) / h
+		noise := l.noise.at(max(math.Abs(up), math.Abs(down), math.Abs(l.value))) / h
 		if above > 0 {
 			value, bound := r.extrapolate(&previous, above)
-			estimates = append(estimates, slope{value: value, bound: bound + noise, step: h, curvature: math.Abs(r.even[0]) / h})
+			if m := min(above, maxOrder); g.claim != nil && math.Abs(r.even[m]) <= g.absolute+math.Abs(r.even[0])/100 {
+				if miss := math.Abs(r.odd[m]-*g.claim) + noise; miss <= g.absolute {
+					return slope{value: r.odd[m], bound: miss, step: h}
+				}
+			}
+			estimates = append(estimates, slope{value: value, bound: math.Hypot(bound, noise), step: h, curvature: math.Abs(r.even[0]) / h})
 			best = consensus(estimates, anchor)
 			if size := r.roughness(&previous, noise); size > 0 {
 				gap, roughStep, roughRun = size, h, roughRun+1
 			} else {
 				roughRun = 0
 			}
-			if g.met(best) || best.bound < 2*l.noise/h+2*epsilon64*math.Abs(l.value)/h {
+			if g.met(best) || best.bound < 2*l.noise.at(l.value)/h {
 				break
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // The function is sampled at these multiples of a spacing. They are uneven,
@@ -20,22 +18,40 @@ const (
 	widening      = 37
 )
 
-// noiseMargin turns an estimated standard deviation into a bound.
-const noiseMargin = 5
+// noise is how far rounding may move a value of the function.
+type noise struct {
+	level float64
+	size  float64 // of the values on which the level was measured
+}
+
+// at returns the noise in a value. Near the minimum of a sum of squares it
+// grows as the root of the value, and the last rounding grows with the value.
+func (n noise) at(value float64) float64 {
+	value = math.Abs(value)
+	if value > n.size && n.size > 0 {
+		n.level *= math.Sqrt(value) / math.Sqrt(n.size)
+	}
+	return n.level + epsilon64/2*value
+}
 
 // reading is what a run of closely spaced values shows.
 type reading struct {
 	deviation float64 // of the noise
 	size      float64 // of the largest value
 	slope     float64
+	fine      bool // taken at the fine spacing, which float32 would not resolve
+	bends     bool // the residuals keep one sign, which noise does not
 	repeats   bool // two neighbours are equal: the spacing is below the function's grain
 }
+
+// noise turns the estimated standard deviation into a bound.
+func (r reading) noise() noise { return noise{5 * r.deviation, r.size} }
 
 // read takes the noise to be what is left of the values after differences
 // have removed a low polynomial. It is NaN if the run leaves the domain.
 func read(at func(t float64) float64, spacing float64, points int) reading {
 	var values [len(noiseNodes)]float64
-	var r reading
+	r := reading{fine: spacing == fineSpacing}
 	grain := math.Inf(1)
 	for i := range points {
 		values[i] = at(noiseNodes[i] * spacing)
@@ -55,9 +71,13 @@ func read(at func(t float64) float64, spacing float64, points int) reading {
 	r.slope = math.Abs(values[points-1]-values[0]) / ((noiseNodes[points-1] - noiseNodes[0]) * spacing)
 	order := min(points-3, 4)
 	var residuals norm
+	var signs float64
 	for first := range points - order {
-		residuals.add(unitDifference(noiseNodes[first:first+order+1], values[first:]))
+		residual := unitDifference(noiseNodes[first:first+order+1], values[first:])
+		residuals.add(residual)
+		signs += math.Copysign(1, residual)
 	}
+	r.bends = int(math.Abs(signs)) == points-order && !r.repeats
 	r.deviation = max(residuals.value()/math.Sqrt(float64(points-order)), grain/4)
 	return r
 }
@@ -99,14 +119,15 @@ func measureNoise(at func(t float64) float64, points int) reading {
 		}
 		return coarse
 	}
-	if coarse.deviation <= 16*epsilon64*coarse.size+epsilon64*min(coarse.slope, 1e3*coarse.size) {
+	if coarse.deviation <= 64*epsilon64*coarse.size+epsilon64*min(coarse.slope, 1e3*coarse.size) {
 		return coarse
 	}
 	// Either the arithmetic is coarse, or the function bends within the run.
 	// Rounding is the same at any spacing above its grain; a bend is not.
 	fine := read(at, fineSpacing, points)
 	wide := read(at, coarseSpacing*widening, points)
-	level := wide.deviation <= 6*coarse.deviation && coarse.deviation < 1e-4*coarse.size
+	level := wide.deviation <= 24*coarse.deviation && coarse.deviation <= 100*wide.deviation &&
+		coarse.deviation < 1e-4*fine.size && !(coarse.bends && wide.bends)
 	switch {
 	case level:
 		coarse.deviation = max(coarse.deviation, wide.deviation)
@@ -115,6 +136,8 @@ func measureNoise(at func(t float64) float64, points int) reading {
 		return reading{}
 	case math.IsNaN(fine.deviation), fine.repeats && !math.IsNaN(coarse.deviation):
 		return coarse
+	case fine.bends:
+		fine.deviation = min(fine.deviation, 4*epsilon64*fine.size) // a cusp bends at every spacing
 	}
 	return fine
 }
@@ -128,21 +151,18 @@ func towardsZero(v float64) float64 {
 }
 
 // calibrate measures the function's noise with every variable moving at once,
-// and settles its precision unless that is known. path is scratch space.
-func (p probe) calibrate(path []float64, points int) {
+// and settles its precision unless that is known.
+func (p probe) calibrate(points int) {
+	path, speeds := p.path, [...]float64{1, 3, 2, 4} // uneven, lest the path follow a symmetry
 	for j, v := range p.x {
-		speed := 1 + uint64(j)*goldenRatio>>62 // 1 to 4, lest the path follow a symmetry
-		path[j] = float64(int64(speed)) * towardsZero(v)
+		path[j] = speeds[uint64(j)*goldenRatio>>62] * towardsZero(v)
 	}
-	r := measureNoise(func(t float64) float64 {
-		floats.AddScaledTo(p.point, p.x, t, path)
-		return p.nearby()
-	}, points)
+	r := measureNoise(p.along, points)
 	p.magnitude = r.size + r.slope
-	p.noise = noiseMargin * r.deviation
+	p.noise = r.noise()
 	if p.precision == "" {
 		p.precision = Float64
-		if r.deviation > 5e-10*p.magnitude && r.deviation < 1e-4*p.magnitude {
+		if !r.fine && r.deviation > 5e-10*p.magnitude && r.deviation < 1e-4*p.magnitude {
 			p.precision = Float32
 		}
 	}

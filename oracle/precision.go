@@ -29,7 +29,7 @@ type limits struct {
 }
 
 var (
-	limits64 = limits{epsilon64, 1e-300, Tolerance, 1e-5, 1e-8}
+	limits64 = limits{epsilon64, 1e-300, Tolerance, 2.5e-5, 1e-8}
 	limits32 = limits{epsilon32, 1e-36, 1e-5, 1e-2, 1e-4}
 )
 

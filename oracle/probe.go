@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // blackBox is a function at one point, with what has been learnt of it.
@@ -15,7 +17,7 @@ type blackBox struct {
 	x []float64
 
 	value     float64 // f(x)
-	noise     float64 // how far rounding may move a value of f near x
+	noise     noise
 	magnitude float64 // the size of the terms that f is made of
 	precision Precision
 
@@ -30,14 +32,34 @@ type blackBox struct {
 // every call, so a function that alters it does no harm.
 type probe struct {
 	*blackBox
-	point []float64
+	point, path []float64
 }
 
-func newBlackBox(f func([]float64) float64, x []float64, s Settings) *blackBox {
-	b := &blackBox{f: f, x: x, ctx: s.Context, budget: int64(s.Budget)}
+// workspace holds the oracle's own copies of x and the gradient, since f may
+// write to the originals if they are a model's. On a large model, fresh memory
+// would cost as much as all the calls, so workspaces are pooled.
+type workspace struct {
+	x, grad, path []float64
+	places        []int
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func newWorkspace(x, grad []float64) *workspace {
+	w, n := workspaces.Get().(*workspace), len(x)
+	w.x, w.grad = append(w.x[:0], x...), append(w.grad[:0], grad...)
+	w.path, w.places = slices.Grow(w.path[:0], n)[:n], slices.Grow(w.places[:0], n)[:n]
+	return w
+}
+
+func newBlackBox(f func([]float64) float64, w *workspace, s Settings) *blackBox {
+	b := &blackBox{f: f, x: w.x, ctx: s.Context, budget: int64(s.Budget)}
 	b.probes = make([]probe, min(max(s.Workers, 1), batchSize))
 	for i := range b.probes {
-		b.probes[i] = probe{b, make([]float64, len(x))}
+		b.probes[i] = probe{b, slices.Clone(w.x), w.path} // f may keep the point, so it is not pooled
+		if i > 0 {
+			b.probes[i].path = make([]float64, len(w.x))
+		}
 	}
 	return b
 }
@@ -70,6 +92,12 @@ func (p probe) nearby() float64 {
 	}
 	value, _ := p.call() // away from the point, a panic only marks the domain's edge
 	return value
+}
+
+// along evaluates the function a step along p.path.
+func (p probe) along(step float64) float64 {
+	floats.AddScaledTo(p.point, p.x, step, p.path)
+	return p.nearby()
 }
 
 // interruption says why probing stopped early, if it did.

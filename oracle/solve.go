@@ -18,24 +18,24 @@ func Solve(c nn.Case) (Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := newBlackBox(f, x, Settings{})
+	b := newBlackBox(f, &workspace{x: x, path: make([]float64, len(x))}, Settings{})
 	p := b.probes[0]
 	if err := p.start(); err != nil {
 		return nil, err
 	}
-	p.calibrate(make([]float64, len(x)), len(noiseNodes))
-	// Code in float64 would have this much noise, whatever c.Op computes in.
-	noise := b.noise*epsilon64/b.precision.limits().epsilon + epsilon64*math.Abs(b.value)
+	p.calibrate(len(noiseNodes))
+	toFloat64 := epsilon64 / b.precision.limits().epsilon // whatever c.Op computes in
 	solution := make(Solution, len(c.Inputs))
 	j := 0
 	for i, input := range c.Inputs {
 		n := len(input.Data)
 		e := Estimate{Array: input.Clone(), Bound: make([]float64, n), Rounding: make([]float64, n), Kink: make([]bool, n), At: x[j : j+n]}
 		for k, v := range e.At {
-			s := p.axis(j + k).derivative(v)
+			l := p.axis(j + k)
+			s := l.derivative(v)
 			e.Data[k], e.Bound[k], e.Kink[k] = s.value, min(s.bound, math.MaxFloat64), s.kink
-			if e.Rounding[k] = 2 * noise / max(math.Abs(v), 1); !s.kink {
-				e.Rounding[k] += s.rounding(v, epsilon64)
+			if !s.kink {
+				e.Rounding[k] = toFloat64 * (l.rounding(s, v) + 2*l.noise.at(l.value)/max(math.Abs(v), 1))
 			}
 		}
 		solution[i], j = e, j+n

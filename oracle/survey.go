@@ -24,27 +24,26 @@ const (
 type survey struct {
 	*blackBox
 	grad     []float64
+	places   []int // room for the entries of all groups
 	settings Settings
-	thorough bool      // examine every entry
-	weights  []float64 // random, for directions
-	horizon  float64   // the scale of the largest terms in the function
-	farthest float64   // the largest |x|
+	thorough bool    // examine every entry
+	horizon  float64 // the scale of the largest terms in the function
+	split    string  // names an entry on which steps of different sizes disagree
+	farthest float64 // the largest |x|
 }
 
-func newSurvey(b *blackBox, grad []float64, s Settings, thorough bool) *survey {
-	v := &survey{blackBox: b, grad: grad, settings: s, thorough: thorough}
-	v.weights = make([]float64, len(grad)+retries)
+func newSurvey(b *blackBox, w *workspace, s Settings, thorough bool) *survey {
+	v := &survey{blackBox: b, grad: w.grad, places: w.places, settings: s, thorough: thorough}
 	points := len(noiseNodes)
 	if !thorough {
 		points /= 2 // too low a reading costs only time: examine takes another
 	}
-	b.probes[0].calibrate(v.weights[:len(grad)], points)
-	drawWeights(v.weights)
+	b.probes[0].calibrate(points)
+	var farthest uint64
 	for _, x := range b.x {
-		if x = math.Abs(x); x > v.farthest {
-			v.farthest = x
-		}
+		farthest = max(farthest, math.Float64bits(x)<<1) // without signs, floats sort as integers
 	}
+	v.farthest = math.Float64frombits(farthest >> 1)
 	v.horizon = max(v.farthest, math.Sqrt(math.Abs(b.value)))
 	return v
 }
@@ -55,26 +54,48 @@ type tensorSurvey struct {
 	comparison
 	offset  int
 	seen    map[int]bool // the entries examined singly, by their place in x
+	pending []group
+	cleared []clearance
 	samples []sample
 	wrong   int
 }
 
 func (v *survey) run() Report {
-	comparisons := make([]comparison, len(v.settings.Tensors))
-	samples := make([][]sample, len(comparisons))
+	tensors := make([]tensorSurvey, len(v.settings.Tensors))
 	offset := 0
 	for i, tensor := range v.settings.Tensors {
 		end := offset + tensor.size()
 		t := tensorSurvey{survey: v, offset: offset, seen: map[int]bool{}}
 		t.comparison = comparison{Tensor: tensor, got: v.grad[offset:end], at: v.x[offset:end]}
-		if t.requireFinite(); t.fault == "" {
-			t.search()
+		if t.requireFinite(); t.fault != "" {
+			clear(t.got) // NaN would spread to the claims of other tensors' directions
+		} else if !v.thorough {
+			t.pending = t.bands()
 		}
-		comparisons[i], samples[i], offset = t.comparison, t.samples, end
+		tensors[i], offset = t, end
+	}
+	if v.precision == Float64 {
+		// Long steps may cross a kink, which should not cost the short ones their turn.
+		v.clearTogether(tensors, 0, 1e-5)
+		v.clearTogether(tensors, 1e-5, 0.1)
+	}
+	comparisons := make([]comparison, len(tensors))
+	for i := range tensors {
+		if tensors[i].fault == "" {
+			tensors[i].search()
+		}
+	}
+	for i, t := range tensors {
+		if v.split != "" {
+			// The noise was misjudged, so no estimate can be held against the gradient.
+			t.stray, t.excess = false, norm{}
+			t.open = "steps of different sizes disagree at " + v.split + "; the function has very fine detail there, or mixes float32 with float64"
+		}
+		comparisons[i] = t.comparison
 	}
 	return conclude(comparisons, v.precision, func(i int) []sample {
-		slices.SortFunc(samples[i], func(a, b sample) int { return cmp.Compare(a.index, b.index) })
-		return samples[i]
+		slices.SortFunc(tensors[i].samples, func(a, b sample) int { return cmp.Compare(a.index, b.index) })
+		return tensors[i].samples
 	})
 }
 
@@ -82,7 +103,7 @@ func (v *survey) run() Report {
 // until single entries are left.
 func (t *tensorSurvey) search() {
 	if t.thorough {
-		all := make([]int, len(t.got))
+		all := t.places[:len(t.got)]
 		for i := range all {
 			all[i] = t.offset + i
 		}
@@ -90,8 +111,7 @@ func (t *tensorSurvey) search() {
 		t.open = cmp.Or(t.interruption(), t.open)
 		return
 	}
-	var cleared []clearance
-	pending := t.bands()
+	cleared, pending := t.cleared, t.pending
 	for round := 0; len(pending) > 0 && !t.refused.Load(); round++ {
 		if round == 1 && len(t.got) > 4*spotChecks && t.spotCheck() || t.wrong >= enoughWrong && len(t.got) > 4*enoughWrong {
 			t.sampled = true
@@ -107,13 +127,13 @@ func (t *tensorSurvey) search() {
 		pending = pending[:split]
 		for i, c := range inBatches(t.blackBox, batch, t.clear) {
 			g := batch[i]
-			switch half := len(g.entries) / 2; {
+			switch {
 			case c.ok:
 				cleared = append(cleared, c)
 			case len(g.entries) <= leafSize:
 				t.examineAll(g.entries)
 			default:
-				pending = append(pending, group{g.entries[half:], g.aim}, group{g.entries[:half], g.aim})
+				pending = append(pending, t.halve(g, c.pivot)...)
 			}
 		}
 	}
@@ -126,6 +146,7 @@ func (t *tensorSurvey) search() {
 		t.wantNorm.add(c.norm)
 		t.difference.add(c.miss)
 		t.bound.add(c.bound)
+		t.faint += c.faint
 	}
 }
 
@@ -144,8 +165,16 @@ func (t *tensorSurvey) spotCheck() bool {
 
 func (t *tensorSurvey) examineAll(entries []int) {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(j int) bool { return t.seen[j] })
-	examine := func(p probe, j int) finding { return p.examine(j, t.grad[j], t.settings.Slack, t.horizon) }
-	for _, f := range inBatches(t.blackBox, entries, examine) {
+	for size := 4; len(entries) > 0; size = batchSize {
+		size = min(size, len(entries))
+		wary := !t.stray // once the tensor has failed, more proof only costs time
+		t.record(inBatches(t.blackBox, entries[:size], func(p probe, j int) finding { return t.examine(p, j, wary) }))
+		entries = entries[size:]
+	}
+}
+
+func (t *tensorSurvey) record(findings []finding) {
+	for _, f := range findings {
 		t.seen[f.index] = true
 		f.index -= t.offset
 		if f.kink {
@@ -158,8 +187,11 @@ func (t *tensorSurvey) examineAll(entries []int) {
 		if f.off(t.precision.limits().tolerance) {
 			t.wrong++
 		}
+		if f.split && t.split == "" {
+			t.split = t.array(nil).Entry(f.index)
+		}
 		if f.doubt {
-			t.open = t.array(nil).Entry(f.index) + " is lost beside far larger terms, and the large steps that do show it disagree with the gradient; check it at a point of more even scale"
+			t.open = t.array(nil).Entry(f.index) + " is lost in the rounding of far larger terms, and only steps too large to trust disagree with it; check it at a point of more even scale"
 		}
 	}
 }

@@ -1,0 +1,119 @@
+package oracle
+
+import (
+	"math"
+	"slices"
+)
+
+// group is a set of entries that are probed together, along one direction.
+type group struct {
+	entries []int   // places in x
+	aim     float64 // the bound at which its slope is settled
+	norm    float64 // of its part of the gradient
+	largest float64 // of its |x|
+}
+
+func (v *survey) newGroup(entries []int, aim float64) group {
+	var squares, largest float64
+	grad, x := v.grad, v.x
+	for _, j := range entries {
+		squares += grad[j] * grad[j]
+		if size := math.Abs(x[j]); size > largest {
+			largest = size
+		}
+	}
+	if squares > 1e-280 && squares < 1e280 {
+		return group{entries, aim, math.Sqrt(squares), largest}
+	}
+	var careful norm
+	for _, j := range entries {
+		if grad[j] != 0 {
+			careful.add(grad[j])
+		}
+	}
+	return group{entries, aim, careful.value(), largest}
+}
+
+// bandBits is the width of a band of magnitudes, in binary digits.
+const bandBits = 14
+
+// bands groups the tensor's entries by the size of their gradient. Along one
+// direction for all, the large entries would drown an error in the small.
+func (t *tensorSurvey) bands() []group {
+	var top uint64
+	for _, g := range t.got {
+		top = max(top, exponent(g))
+	}
+	// What is too small to show above the noise shares the last band with the zeros.
+	faint := exponent(t.noise.at(t.value) / max(t.farthest, 1))
+	bands := make([][]int, 2+(top-min(faint, top))/bandBits)
+	last := len(bands) - 1
+	// The two bands that can be long fill one slice from its two ends.
+	long, front, back, offset := t.places[t.offset:][:len(t.got)], 0, len(t.got), t.offset
+	for i, g := range t.got {
+		switch e := exponent(g); {
+		case e <= faint:
+			back--
+			long[back] = offset + i
+		case top-e < bandBits:
+			long[front] = offset + i
+			front++
+		default:
+			bands[(top-e)/bandBits] = append(bands[(top-e)/bandBits], offset+i)
+		}
+	}
+	slices.Reverse(long[back:])
+	bands[0], bands[last] = long[:front], long[back:]
+
+	var groups []group
+	l := t.precision.limits()
+	for i, entries := range bands {
+		if len(entries) == 0 {
+			continue
+		}
+		g := t.newGroup(entries, 0)
+		switch {
+		case len(groups) == 0:
+			g.aim = l.aim * g.norm
+		case i == last:
+			// Zeros are often dead units, which a step above this would wake.
+			const shortStep = 1e-4
+			g.aim = min(groups[0].aim, stepsOverNoise*t.noise.at(t.value)/shortStep)
+		default:
+			smallest, _ := t.span(g)
+			g.aim = l.aim * max(g.norm, 100*smallest)
+		}
+		groups = append(groups, g)
+	}
+	return groups
+}
+
+// span returns the least and the greatest size of the gradient in g.
+func (v *survey) span(g group) (smallest, biggest float64) {
+	smallest = g.norm
+	for _, j := range g.entries {
+		smallest, biggest = min(smallest, math.Abs(v.grad[j])), max(biggest, math.Abs(v.grad[j]))
+	}
+	return smallest, biggest
+}
+
+// halve splits g in the middle, or where the gradient's size passes pivot if
+// that is not 0. The half to search first comes last.
+func (v *survey) halve(g group, pivot float64) []group {
+	if pivot == 0 {
+		half := len(g.entries) / 2
+		return []group{v.newGroup(g.entries[half:], g.aim), v.newGroup(g.entries[:half], g.aim)}
+	}
+	small := 0
+	for k, j := range g.entries {
+		if math.Abs(v.grad[j]) < pivot {
+			g.entries[small], g.entries[k] = j, g.entries[small]
+			small++
+		}
+	}
+	lower := v.newGroup(g.entries[:small], 0)
+	lower.aim = g.aim * (lower.norm / g.norm)
+	return []group{lower, v.newGroup(g.entries[small:], g.aim)}
+}
+
+func exponent(v float64) uint64 { return math.Float64bits(v) << 1 >> 53 }

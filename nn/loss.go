@@ -60,8 +60,9 @@ func (l Loss) total(z, a, y Array, weight float64) float64 {
 			top := argmax(z)
 			logSum := math.Log1p(sumExcept(a, top) / a[top])
 			for k := range z {
-				// Halving first keeps the gap between two huge scores finite.
-				sum += weight*y[k]*logSum + 2*weight*y[k]*(z[top]/2-z[k]/2)
+				// Halving first keeps the gap between two huge scores finite, and
+				// weighing last keeps a tiny target from vanishing before it meets that gap.
+				sum += 2 * weight * (y[k] * (logSum/2 + (z[top]/2 - z[k]/2)))
 			}
 		}
 		return sum

@@ -30,8 +30,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
-			// These choose the interpreter and the arithmetic, which CI varies.
-			for _, name := range []string{"NABLA_PYTHON", "GODEBUG"} {
+			// With PATH, these choose the Python and the arithmetic.
+			for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX", "GODEBUG"} {
 				env.Setenv(name, os.Getenv(name))
 			}
 			return nil
@@ -61,5 +61,14 @@ func TestEveryCommandShowsExamples(t *testing.T) {
 		if _, examples, _ := strings.Cut(out.String(), "Examples:"); code != 0 || !strings.Contains(examples, command.FullPath()) {
 			t.Errorf("%s --help exits with %d, and should show examples:\n%s", command.FullPath(), code, &out)
 		}
+	}
+}
+
+func TestInterruptedCommandSaysSo(t *testing.T) {
+	ctx, interrupt := context.WithCancel(context.Background())
+	interrupt()
+	var out, errs strings.Builder
+	if code := run(ctx, []string{"lecture"}, console{&out, &errs}); code != exitInterrupted || out.Len() > 0 || errs.String() != "nabla: interrupted\n" {
+		t.Errorf("exit code %d, with the output %q and the error %q", code, &out, &errs)
 	}
 }

@@ -1,0 +1,63 @@
+# make test      run every test
+# make lint      check the format, the Go, the module file and the Python
+# make fuzz      run every fuzz target for FUZZTIME; FUZZ=Tanh picks some by name
+# make golden    renew the goldens; read the diff before committing it
+# make dist      build the release archives in dist/
+
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+RUFF ?= ruff
+MYPY ?= mypy
+FUZZ ?= .
+# A count, because Go may report the end of a timed run as a failure. 1m works too.
+FUZZTIME ?= 30000x
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: test lint fuzz golden cross dist
+
+test:
+	go test ./...
+
+lint:
+	@unformatted=$$(find . -name testdata -prune -o -name '*.go' -exec gofmt -l {} +) && \
+		if [ -n "$$unformatted" ]; then echo "run gofmt -w on:" $$unformatted; exit 1; fi
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	go mod tidy -diff
+	$(RUFF) check .
+	$(MYPY)
+
+# The go command fuzzes one target at a time, so they are listed first.
+fuzz:
+	@set -e; found=; packages=$$(go list ./...); \
+	for package in $$packages; do \
+		names=$$(go test -list '$(FUZZ)' $$package) || { echo "$$names"; exit 1; }; \
+		for target in $$(echo "$$names" | grep '^Fuzz'); do \
+			found=yes; echo "== $$target in $$package"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done; \
+	if [ -z "$$found" ]; then echo "no fuzz target matches $(FUZZ)"; exit 1; fi
+
+golden:
+	GOLDIE_UPDATE=1 go test -count=1 ./...
+
+# Vetting compiles the tests too, which a build would not.
+cross:
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "== $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go vet ./...; \
+	done
+
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=nabla-$(VERSION)-$$os-$$arch; \
+		echo "== $$name"; mkdir -p dist/$$name; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -tags minimal \
+			-ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/nabla; \
+		cp -R $(wildcard README.md LICENSE*) docs dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); \
+		else tar -czf dist/$$name.tar.gz -C dist $$name; fi; \
+		rm -r dist/$$name; \
+	done

@@ -25,6 +25,7 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Check   checkCommand   `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
 	Lecture lectureCommand `cmd:"" help:"Walk through backpropagation, with every figure computed."`
 }
 

@@ -113,7 +113,7 @@ func TestEveryVariantIsNamed(t *testing.T) {
 					wrong++
 				}
 			}
-			names := diagnose.Names(diagnose.Explain(seen, oracle.Float64).Bugs)
+			names := diagnose.Names(diagnose.Explain(seen, oracle.Float64, diagnose.MostBugs).Bugs)
 			onlyCrashes := wrong < 4 && len(names) == 0 && bug.Name == "missing-transpose"
 			if !slices.Equal(names, []string{bug.Name}) && !onlyCrashes {
 				t.Errorf("%v is named %v", bug, names)

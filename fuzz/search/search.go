@@ -131,14 +131,10 @@ func (r *Result) conclude() {
 // too few of those are wrong to confirm a name.
 func (f Family) diagnose(r Result, impl Implementation) (diagnose.Diagnosis, error) {
 	const enough, extra = 4, 36
-	var seen []diagnose.Observation
-	wrong := 0
+	seen, wrong := Observations(r.Findings), 0
 	for _, finding := range r.Findings {
-		if !finding.Problem.hard && finding.Report.Kinks() == 0 {
-			seen = append(seen, observe(finding.Problem.Case, finding.Answer))
-			if finding.Cause != "" && finding.Cause != Raised {
-				wrong++
-			}
+		if !finding.Problem.hard && finding.Cause != "" && finding.Cause != Raised {
+			wrong++
 		}
 	}
 	if wrong < enough {
@@ -151,7 +147,17 @@ func (f Family) diagnose(r Result, impl Implementation) (diagnose.Diagnosis, err
 			seen = append(seen, observe(c, answers[i]))
 		}
 	}
-	return diagnose.Explain(seen, r.Precision), nil
+	return diagnose.Explain(seen, r.Precision, diagnose.MostBugs), nil
+}
+
+// Observations returns those findings that bugs can be named on.
+func Observations(findings []Finding) (seen []diagnose.Observation) {
+	for _, f := range findings {
+		if !f.Problem.hard && f.Report.Kinks() == 0 {
+			seen = append(seen, observe(f.Problem.Case, f.Answer))
+		}
+	}
+	return seen
 }
 
 // clash matches what NumPy, gonum, Go's loops and nn say of a product whose factors do not fit.

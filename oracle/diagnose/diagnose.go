@@ -33,13 +33,13 @@ type Diagnosis struct {
 	Incomplete bool
 }
 
-// MostBugs is how many bugs at once can be named.
+// MostBugs is how many bugs at once can be named in a fraction of a second.
 const MostBugs = 3
 
-// Explain finds the bugs that account for all the observations, which should
-// be of ordinary cases in several shapes. A name is found on one observation
+// Explain finds at most so many bugs that account for all the observations,
+// which should be of ordinary cases in several shapes. A name is found on one observation
 // and has to hold on all the others.
-func Explain(seen []Observation, precision oracle.Precision) Diagnosis {
+func Explain(seen []Observation, precision oracle.Precision, most int) Diagnosis {
 	ran := slices.DeleteFunc(slices.Clone(seen), func(o Observation) bool { return o.Crashed })
 	clashed := slices.DeleteFunc(slices.Clone(seen), func(o Observation) bool { return !o.Crashed || !o.Clash })
 	e := newExplainer(ran, precision)
@@ -49,7 +49,7 @@ func Explain(seen []Observation, precision oracle.Precision) Diagnosis {
 	var found [][]nn.Bug
 	switch wrong := e.wrongCount(); {
 	case wrong >= 2:
-		found = e.smallestSets()
+		found = e.smallestSets(most)
 	case wrong == 0 && len(clashed) > 0:
 		found = e.crashingAlike(clashed)
 	}

@@ -124,12 +124,12 @@ func (e *explainer) unexplained(set []variant) (*Observation, []nn.Array) {
 }
 
 // smallestSets returns every explanation with the fewest bugs, in catalogue order.
-func (e *explainer) smallestSets() (sets [][]nn.Bug) {
+func (e *explainer) smallestSets(most int) (sets [][]nn.Bug) {
 	candidates := make([]effect, len(e.variants))
 	for i, v := range e.variants {
 		candidates[i].variant = v
 	}
-	for size := 1; size <= MostBugs && len(e.found) == 0; size++ {
+	for size := 1; size <= most && len(e.found) == 0; size++ {
 		e.extend(nil, size, candidates, nil, 0)
 	}
 	slices.SortFunc(e.found, func(a, b []variant) int {

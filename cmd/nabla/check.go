@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/nabla/nabla/grade"
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/report"
+)
+
+type checkCommand struct {
+	Path       string `arg:"" help:"A script, a notebook, a Go file or a folder."`
+	Assignment string `short:"a" placeholder:"NAME|FILE" help:"The assignment that it answers. By default nabla works that out."`
+	Func       string `placeholder:"NAME" help:"The function to judge, as name or Class.name."`
+	JSON       bool   `help:"Print the result as one JSON object."`
+	pythonFlag
+	Command string `name:"run" placeholder:"COMMAND" help:"Run a program in another language that speaks nabla's protocol."`
+}
+
+// pythonFlag is shared by the commands that run Python.
+type pythonFlag struct {
+	Python string `placeholder:"PATH" help:"The Python to use. By default, the first that has NumPy."`
+}
+
+func (checkCommand) Help() string {
+	return `Says whether the backward pass in a file is right and, if not, which bug it has and on which line. The code runs confined, and nothing at its top level runs unless the backward pass needs it.
+
+Exits with 0 for a pass, 1 for any other verdict, and 2 if nabla itself cannot work.
+
+Examples:
+
+    nabla check hw.ipynb
+    nabla check network.py --assignment nielsen --json
+    nabla check hw.py --func my_backward
+    nabla check backprop.rb --run "ruby backprop.rb"`
+}
+
+func (cmd checkCommand) Run(ctx context.Context, c console) error {
+	checker := &grade.Checker{Func: cmd.Func, Python: cmd.Python}
+	feedback := assignment.Everything
+	if cmd.Assignment != "" {
+		var err error
+		if checker.Assignment, err = assignment.Load(cmd.Assignment); err != nil {
+			return err
+		}
+		feedback = checker.Assignment.Feedback
+	}
+	if cmd.Command != "" {
+		checker.Command = strings.Fields(cmd.Command)
+	}
+	result, err := checker.CheckPath(ctx, cmd.Path)
+	if err != nil {
+		return err
+	}
+	if result = result.ForStudent(feedback); cmd.JSON {
+		encoder := json.NewEncoder(c.out)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(result)
+	} else {
+		err = report.Text(c.out, result, inColour(c.out))
+	}
+	if err == nil && result.Verdict != grade.Pass {
+		return errNotPassed
+	}
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func inColour(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

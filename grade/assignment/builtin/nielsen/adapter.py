@@ -1,0 +1,112 @@
+"""Nielsen's convention: a method backprop(x, y) on one sample, as a column.
+
+Weights are (units, inputs), kept in lists on the network. The method returns
+the list of bias gradients, then the list of weight gradients.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nabla import Answer, Case, Student, Unfit
+
+_weights_first: dict[int, bool] = {}
+
+
+def backprop(student: Student, case: Case) -> Answer:
+    arrays = list(case.inputs.values())
+    net, column = _network(student, case, [W.T.copy() for W in arrays[::2]], arrays[1::2])
+    x, y = case.given["x"].reshape(column), case.given["y"].reshape(column)
+
+    outputs = {}
+    for name in ("feedforward", "feed_forward"):
+        prediction = getattr(net, name)(x.copy()) if hasattr(net, name) else None
+        if isinstance(prediction, np.ndarray):
+            outputs["prediction"] = prediction.reshape(1, -1)
+
+    result = getattr(net, student.target.name)(x, y)
+    if result is None:
+        return Answer(grads={"W1": None})
+    if not _is_pair_of_lists(result, len(arrays) // 2):
+        raise Unfit("it does not return a list of gradients for the biases and one for the weights")
+    nabla_b, nabla_w = result[::-1] if _is_reversed(student, result) else result
+    grads = {}
+    for i, (dW, db) in enumerate(zip(nabla_w, nabla_b), 1):
+        grads[f"W{i}"] = None if dW is None else np.atleast_2d(dW).T
+        grads[f"b{i}"] = db if db is None or column == (-1,) else np.atleast_2d(db).T
+    return Answer(outputs, grads)
+
+
+def _network(student: Student, case: Case, weights: list[Any], biases: list[Any]) -> tuple[Any, tuple[int, ...]]:
+    """Return a network that holds these parameters, and the shape in which it likes a vector."""
+    cls, cost = _class(student), _cost(student, case)
+    sizes = [weights[0].shape[1], *(len(b) for b in biases)]
+    net, model = _construct(cls, sizes, cost), _construct(cls, [2, 3, 4], cost)
+    column: tuple[int, ...] = (-1, 1)
+    weights_name, biases_name = "weights", "biases"
+    for name, value in vars(model).items():  # the lists may have other names
+        shapes = [np.shape(item) for item in value] if isinstance(value, list) else []
+        if shapes == [(3, 2), (4, 3)] and not hasattr(model, weights_name):
+            weights_name = name
+        elif shapes in ([(3, 1), (4, 1)], [(3,), (4,)]) and not hasattr(model, biases_name):
+            biases_name = name
+    if hasattr(model, weights_name) and [np.shape(W) for W in getattr(model, weights_name)] != [(3, 2), (4, 3)]:
+        raise Unfit("its weights are not a list of (units, inputs) matrices")
+    if hasattr(model, biases_name) and np.ndim(getattr(model, biases_name)[0]) == 1:
+        column = (-1,)
+    for name, value in {"sizes": sizes, "num_layers": len(sizes), **cost}.items():
+        if not hasattr(net, name):
+            setattr(net, name, value)
+    setattr(net, weights_name, weights)
+    setattr(net, biases_name, [b.reshape(column) for b in biases])
+    return net, column
+
+
+def _class(student: Student) -> Any:
+    target = student.target
+    if target.class_name:
+        return target.owner
+    if target.params[:1] != ["self"]:
+        raise Unfit("it is not a method")
+    # Methods pasted without their class.
+    return type("Network", (), {f.name: f.value for f in student.functions() if f.params[:1] == ["self"]})
+
+
+def _cost(student: Student, case: Case) -> dict[str, Any]:
+    """Return the constructor's cost argument: network2.py has one and network.py does not."""
+    quadratic = case.options["loss"] == "squared-error"
+    if "delta" not in student.target.calls:
+        if quadratic:
+            return {}
+        raise Unfit("it has the quadratic cost only")
+    word = "quadratic" if quadratic else "entropy"
+    for function in student.functions():
+        if function.is_class and word in function.name.lower():
+            static = isinstance(vars(function.value).get("delta"), (staticmethod, classmethod))
+            return {"cost": function.value if static else function.value()}
+    raise Unfit(f"there is no class for the {case.options['loss']} cost")
+
+
+def _construct(cls: Any, sizes: list[int], cost: dict[str, Any]) -> Any:
+    try:
+        return cls(list(sizes), **cost)
+    except Exception:
+        return object.__new__(cls)  # the backward pass may not need what the constructor sets
+
+
+def _is_pair_of_lists(result: Any, layers: int) -> bool:
+    return (
+        isinstance(result, (tuple, list))
+        and len(result) == 2
+        and all(isinstance(item, (list, tuple)) and len(item) == layers for item in result)
+    )
+
+
+def _is_reversed(student: Student, result: Any) -> bool:
+    """Tell the lists apart by shape, or as last time where all are columns."""
+    first, second = (any(np.ndim(g) == 2 and min(np.shape(g)) > 1 for g in grads) for grads in result)
+    if first != second:
+        _weights_first[student.target.id] = first
+    return _weights_first.get(student.target.id, False)

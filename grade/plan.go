@@ -1,0 +1,57 @@
+package grade
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+)
+
+// plan is an assignment with the definition that answers each of its parts.
+type plan struct {
+	assignment *assignment.Assignment
+	choices    []choice
+	understood string
+}
+
+// plan follows the given assignment, or else recognises one.
+func (r *run) plan(ctx context.Context) (plan, error) {
+	if r.session != nil && r.Func != "" && !slices.ContainsFunc(r.definitions, func(d python.Definition) bool { return d.Named(r.Func) }) && r.brokenDefinition(assignment.Part{}) == nil {
+		return plan{}, refuse("it defines no function %s", r.Func)
+	}
+	if r.Assignment != nil {
+		choices, err := r.choose(ctx, r.Assignment)
+		return plan{assignment: r.Assignment, choices: choices}, err
+	}
+	best, err := r.recognise(ctx)
+	if err != nil {
+		return plan{}, err
+	}
+	if best.assignment == nil {
+		return plan{}, r.unrecognised()
+	}
+	if best.assignment.Adapter == "" {
+		s, err := r.suites.get(best.assignment, best.choices[0].reading, trialCases)
+		if err != nil {
+			return plan{}, err
+		}
+		best.understood = s.problems[0].Op.String()
+	}
+	return best, r.use(ctx, best.assignment)
+}
+
+// unrecognised says why no assignment was found.
+func (r *run) unrecognised() error {
+	for _, d := range r.definitions {
+		if stopped := r.stopped[d.ID]; stopped != nil {
+			return refuse("%s was stopped: %s", d.Name, stopped.Message)
+		}
+	}
+	for _, problem := range r.problems {
+		if slices.ContainsFunc(problem.Names, backwardName.MatchString) || len(r.definitions) == 0 {
+			return refuse("%v: %s", r.place(problem.File, problem.Cell, problem.Line), problem.Message)
+		}
+	}
+	return refuse("no backward pass in it answers a known assignment; name one with --assignment, or the function with --func")
+}

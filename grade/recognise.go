@@ -1,0 +1,92 @@
+package grade
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+)
+
+// recognise returns the built-in assignment that the submission answers best,
+// or a zero plan. Those whose usual names it has are tried first.
+func (r *run) recognise(ctx context.Context) (best plan, err error) {
+	var byName, others []*assignment.Assignment
+	for _, a := range assignment.Builtins() {
+		switch {
+		case r.session != nil && a.Adapter == "", r.session == nil && !forAnyLanguage(a):
+		case r.session != nil && r.hasUsualName(a):
+			byName = append(byName, a)
+		default:
+			others = append(others, a)
+		}
+	}
+	var bestScore []int
+	for _, assignments := range [][]*assignment.Assignment{byName, others} {
+		for _, a := range assignments {
+			choices, err := r.choose(ctx, a)
+			if err != nil {
+				return plan{}, err
+			}
+			if score := r.evidence(choices); score != nil && slices.Compare(score, bestScore) > 0 {
+				best, bestScore = plan{assignment: a, choices: choices}, score
+			}
+		}
+		if bestScore != nil && (bestScore[0] > 0 || !best.assignment.Adaptable) {
+			break
+		}
+	}
+	return best, nil
+}
+
+// forAnyLanguage reports whether a function on plain lists can be recognised as
+// answering a: its one part is a dense network, over batches.
+func forAnyLanguage(a *assignment.Assignment) bool {
+	reading := a.Parts[0].AllReadings()[0]
+	return len(a.Parts) == 1 && reading.Op == assignment.Dense && reading.Options["rows"] == nil
+}
+
+func (r *run) hasUsualName(a *assignment.Assignment) bool {
+	return slices.ContainsFunc(a.Parts, func(part assignment.Part) bool {
+		return r.brokenDefinition(part) != nil || slices.ContainsFunc(r.definitions, func(d python.Definition) bool { return usuallyNamed(part, d) })
+	})
+}
+
+// evidence scores the claim that a submission answers an assignment, or is nil
+// if there is none. First come the definitions that compute what is asked, then
+// those that only have the very signature, then how few parts are left over.
+func (r *run) evidence(choices []choice) []int {
+	computing, signed := map[int]bool{}, map[int]bool{}
+	missing, closeness := 0, 0
+	for _, c := range choices {
+		switch {
+		case c.fit >= matches && !computing[c.ID]:
+			computing[c.ID] = true
+		case c.broken != nil:
+			signed[-c.broken.Line] = true
+		case c.fit > unfit && !computing[c.ID] && (r.session == nil || r.Func != "" || hasUsualSignature(c.part, c.Definition)):
+			signed[c.ID] = true
+			closeness += int(c.fit)
+		case !c.part.Optional:
+			missing++
+		}
+	}
+	if len(computing)+len(signed) == 0 {
+		return nil
+	}
+	return []int{len(computing), len(signed), -missing, -len(choices), closeness}
+}
+
+// hasUsualSignature reports whether d's parameters have the usual names too.
+// A name such as "backward" alone is no reason to blame code for crashing.
+func hasUsualSignature(part assignment.Part, d python.Definition) bool {
+	names, _ := params(d)
+	return slices.ContainsFunc(part.Function, func(s assignment.Signature) bool {
+		usual, _ := s.Params()
+		peculiar := !isASCII(s.Name()) && len(names) == len(usual)
+		return d.Named(s.Name()) && (peculiar || slices.EqualFunc(names, usual, strings.EqualFold))
+	})
+}
+
+func isASCII(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > 127 }) }

@@ -1,0 +1,85 @@
+package grade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nabla/nabla/fuzz/search"
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+	"github.com/nabla/nabla/grade/worker"
+	"github.com/nabla/nabla/oracle"
+	"github.com/nabla/nabla/oracle/diagnose"
+)
+
+// search puts the chosen definition through all the cases of its reading.
+func (r *run) search(ctx context.Context, a *assignment.Assignment, c choice) (Part, error) {
+	s, err := r.suites.get(a, c.reading, a.CaseCount())
+	if err != nil {
+		return Part{}, err
+	}
+	caller := r.caller(c.target, c.reading)
+	impl := caller.implementation(ctx)
+	result, err := s.Run(s.problems, impl)
+	if _, stopped := errors.AsType[*worker.Stopped](err); err != nil && (!stopped || result.Failure == nil) {
+		return Part{}, err // but a stop while shrinking leaves the failure standing
+	}
+	p := Part{Verdict: Verdict(result.Verdict), Message: result.Reason, Remarks: append(result.Remarks, caller.remarks...)}
+	switch result.Verdict {
+	case oracle.Pass:
+		err = experiment(&p, c, s.problems[0].Case, impl)
+	case oracle.Fail:
+		if r.explain(&p, result); p.Verdict == Fail && err == nil {
+			err = r.noteUnusualInput(&p, a, c, impl)
+		}
+	}
+	if _, stopped := errors.AsType[*worker.Stopped](err); stopped && p.Verdict == Fail {
+		err = nil
+	}
+	return p, err
+}
+
+// explain fills in why a part failed.
+func (r *run) explain(p *Part, result search.Result) {
+	failure := *result.Failure
+	if e, ok := errors.AsType[*raised](failure.Answer.Raised); ok {
+		if at := r.place(e.File, e.Cell, e.Line); at.Line > 0 {
+			p.At, p.Message = &at, fmt.Sprintf("%v (%v)", e, at)
+		}
+		// Neither of these says that the gradient is wrong.
+		if e.Type == python.Unavailable || e.Type == "SystemExit" || e.Type == "MemoryError" {
+			p.Verdict = Error
+			return
+		}
+	}
+	p.Example, p.Bugs = exampleOf(failure), bugsOf(result)
+	for i, bug := range p.Bugs {
+		if bug.Name == diagnose.Unknown && p.At != nil {
+			p.Bugs[i].Place = *p.At
+		}
+	}
+	if note := result.ForwardNote(); note != "" {
+		p.Remarks = append(p.Remarks, note)
+	}
+	for _, other := range result.Diagnosis.Others {
+		p.Remarks = append(p.Remarks, "The same numbers would come from "+strings.Join(diagnose.Names(other), " with ")+".")
+	}
+}
+
+// noteUnusualInput tells the teacher when the course's own checks would have passed this.
+func (r *run) noteUnusualInput(p *Part, a *assignment.Assignment, c choice, impl search.Implementation) error {
+	if c.part.Usual == nil {
+		return nil
+	}
+	s, err := r.suites.get(a, c.reading.With(assignment.Reading{Options: c.part.Usual}), 2*trialCases)
+	if err != nil {
+		return err
+	}
+	usual, err := search.Try(s.problems, impl)
+	if err == nil && usual.Verdict == oracle.Pass {
+		p.Remarks = append(p.Remarks, fmt.Sprintf("It is right on inputs like the course's own, such as %s. It fails on %s.", search.Describe(s.problems[0].Case), p.Example.Description))
+	}
+	return err
+}

@@ -1,0 +1,190 @@
+package grade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nabla/nabla/fuzz/search"
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+	"github.com/nabla/nabla/grade/worker"
+	"github.com/nabla/nabla/nn"
+	"github.com/nabla/nabla/oracle"
+	"github.com/nabla/nabla/oracle/diagnose"
+)
+
+// fit says how well a definition answers a part, right or wrong.
+type fit int
+
+const (
+	absent       fit = iota
+	unfit            // it does not follow the calling convention
+	blank            // it is the template
+	otherForward     // it follows the convention, but computes something else
+	unsure           // it returns gradients, and nothing says whose they are
+	crashes          // it raises or is stopped, and nothing says whose it is
+	matches          // it computes this network, if wrongly
+	passes
+)
+
+// trial is the outcome of trying one definition on a few cases of one reading.
+type trial struct {
+	python.Definition
+	target  int // the definition's ID, or its Alternate
+	reading assignment.Reading
+	fit     fit
+	why     string // for unfit
+	numeric bool   // it computes finite differences
+	// findings are kept for as long as the fit is unsure.
+	findings []search.Finding
+}
+
+type trialKey struct {
+	adapter string
+	target  int
+	reading string
+}
+
+// trialCases is one case of each shape that a family has.
+const trialCases = 6
+
+// try runs a definition on a reading's first few cases.
+func (r *run) try(ctx context.Context, a *assignment.Assignment, part assignment.Part, reading assignment.Reading, d python.Definition, target int) (trial, error) {
+	key := trialKey{r.adapter, target, fmt.Sprint(reading)}
+	if t, done := r.trials[key]; done {
+		return t, nil
+	}
+	s, err := r.suites.get(a, reading, trialCases)
+	if err != nil {
+		return trial{}, err
+	}
+	t := trial{Definition: d, target: target, reading: reading}
+	impl := r.caller(target, reading).implementation(ctx)
+	result, err := search.Try(s.problems, impl)
+	if err == nil {
+		t.findings = result.Findings
+		t.assess()
+		if t.fit >= unsure && t.fit != crashes {
+			t.numeric, err = differences(t.findings, impl)
+		}
+	}
+	if err == nil && t.fit == crashes && part.Forward != "" && r.session != nil {
+		t.fit, err = r.tryForward(ctx, s.problems, target, reading.With(assignment.Reading{Call: part.Forward}))
+	}
+	if _, stopped := errors.AsType[*worker.Stopped](err); stopped {
+		t.fit, err = crashes, nil
+	}
+	r.trials[key] = t
+	return t, err
+}
+
+// assess sets the fit from the findings.
+func (t *trial) assess() {
+	var ran, right, zero, agreeing, differing int
+	var refused *raised
+	for _, f := range t.findings {
+		if e, ok := errors.AsType[*raised](f.Answer.Raised); ok {
+			if e.blank || e.unfit != "" {
+				refused = e
+			}
+			continue
+		}
+		ran++
+		switch {
+		case allZero(f.Answer.Grads) && f.Cause != "":
+			zero++
+		case f.Cause == "":
+			right++
+		case f.Cause == search.WrongForward && !predicts(f):
+			differing++
+		case len(f.Answer.Outputs) > 0 || partlyRight(f):
+			agreeing++
+		}
+	}
+	switch {
+	case refused != nil && !refused.blank:
+		t.fit, t.why = unfit, refused.unfit
+	case refused != nil && ran == 0, zero > 0 && zero+right == ran && zero > right:
+		t.fit = blank
+	case ran == 0:
+		t.fit = crashes
+	case right == len(t.findings):
+		t.fit = passes
+	case differing > 0:
+		t.fit = otherForward
+	case agreeing+right > 0:
+		t.fit = matches
+	default:
+		t.fit = unsure
+	}
+}
+
+// predicts reports whether a dense network's prediction is right, so that only its loss is not.
+func predicts(f search.Finding) bool {
+	f.Answer.Outputs = slices.DeleteFunc(slices.Clone(f.Answer.Outputs), func(a nn.Array) bool { return a.Name != "prediction" })
+	return len(f.Answer.Outputs) > 0 && f.Problem.Judge(f.Answer, f.Report.Precision).Cause != search.WrongForward
+}
+
+func allZero(arrays []nn.Array) bool {
+	return !slices.ContainsFunc(arrays, func(a nn.Array) bool {
+		return slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 })
+	})
+}
+
+// partlyRight reports whether some gradient that is not zero is right.
+func partlyRight(f search.Finding) bool {
+	for i, t := range f.Report.Tensors {
+		if t.Verdict == oracle.Pass && !allZero(f.Answer.Grads[i:i+1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// tryForward settles whose a crashing backward pass is by its forward pass.
+func (r *run) tryForward(ctx context.Context, problems []search.Problem, target int, reading assignment.Reading) (fit, error) {
+	answers, err := r.caller(target, reading).implementation(ctx)([]nn.Case{problems[0].Case})
+	if err != nil || len(answers[0].Outputs) == 0 {
+		return crashes, err
+	}
+	if predicts(search.Finding{Problem: problems[0], Answer: answers[0]}) {
+		return matches, nil
+	}
+	return otherForward, nil
+}
+
+// explained reports whether known bugs account for an unsure trial's gradients.
+func (t trial) explained(most int) bool {
+	return len(diagnose.Explain(search.Observations(t.findings), t.findings[0].Report.Precision, most).Bugs) > 0
+}
+
+// best tries a definition under each reading of a part, and returns the closest fit.
+func (r *run) best(ctx context.Context, a *assignment.Assignment, part assignment.Part, d python.Definition) (trial, error) {
+	var trials []trial
+	for _, target := range slices.Compact([]int{d.ID, cmp.Or(d.Alternate, d.ID)}) {
+		for _, reading := range part.AllReadings() {
+			t, err := r.try(ctx, a, part, reading, d, target)
+			if err != nil || t.fit == passes {
+				return t, err
+			}
+			trials = append(trials, t)
+		}
+		if slices.ContainsFunc(trials, func(t trial) bool { return t.fit == matches }) {
+			break // the other version of its helpers is only for another part
+		}
+	}
+	closest := slices.MaxFunc(trials, func(a, b trial) int { return int(a.fit - b.fit) })
+	// A bug at the output leaves no tensor right, but its name shows the network.
+	for most := 1; most <= 2 && closest.fit < matches; most++ {
+		for _, t := range trials {
+			if t.fit == unsure && t.explained(most) {
+				t.fit = matches
+				return t, nil
+			}
+		}
+	}
+	return closest, nil
+}

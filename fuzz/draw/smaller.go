@@ -10,6 +10,11 @@ import (
 func (n Networks) smaller(c nn.Case) (cases []nn.Case) {
 	op := c.Op.(nn.Dense)
 	sizes := nn.Network{Op: op, Params: c.Inputs}.Sizes()
+	// Out of saturation, fewer of the numbers matter and more can be cut.
+	calm := c.Clone()
+	if (Networks{MaxZ: 4}).confine(calm); !slices.EqualFunc(calm.Inputs, c.Inputs, func(a, b nn.Array) bool { return slices.Equal(a.Data, b.Data) }) {
+		cases = append(cases, calm)
+	}
 	if low, _ := n.depths(); len(op.Activations) > low {
 		for l := range len(op.Activations) - 1 {
 			cases = append(cases, withoutLayer(c, l))

@@ -28,7 +28,8 @@ type Problem struct {
 	nn.Case
 	Outputs  []nn.Array
 	Solution oracle.Solution
-	hard     bool
+	// Hard marks a case that may be too ill-conditioned to name bugs on.
+	Hard bool
 }
 
 // Solve works out the right answers with the best oracle that there is for c.
@@ -59,7 +60,7 @@ func (f Family) Problems(seed uint64, n int) ([]Problem, error) {
 		if problems[i], err = Solve(c); err != nil {
 			return nil, fmt.Errorf("drew a case of %v that cannot be solved: %w", c.Op, err)
 		}
-		problems[i].hard = hard
+		problems[i].Hard = hard
 	}
 	return problems, nil
 }

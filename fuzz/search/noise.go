@@ -23,7 +23,7 @@ func (r *Result) settlePrecision(impl Implementation) error {
 		if single || probes == 3 {
 			break
 		}
-		if f.Cause == "" || f.Problem.hard && probes > 0 || f.Problem.Judge(f.Answer, oracle.Float32).Cause != "" {
+		if f.Cause == "" || f.Problem.Hard && probes > 0 || f.Problem.Judge(f.Answer, oracle.Float32).Cause != "" {
 			continue
 		}
 		probes++

@@ -133,7 +133,7 @@ func (f Family) diagnose(r Result, impl Implementation) (diagnose.Diagnosis, err
 	const enough, extra = 4, 36
 	seen, wrong := Observations(r.Findings), 0
 	for _, finding := range r.Findings {
-		if !finding.Problem.hard && finding.Cause != "" && finding.Cause != Raised {
+		if !finding.Problem.Hard && finding.Cause != "" && finding.Cause != Raised {
 			wrong++
 		}
 	}
@@ -153,7 +153,7 @@ func (f Family) diagnose(r Result, impl Implementation) (diagnose.Diagnosis, err
 // Observations returns those findings that bugs can be named on.
 func Observations(findings []Finding) (seen []diagnose.Observation) {
 	for _, f := range findings {
-		if !f.Problem.hard && f.Report.Kinks() == 0 {
+		if !f.Problem.Hard && f.Report.Kinks() == 0 {
 			seen = append(seen, observe(f.Problem.Case, f.Answer))
 		}
 	}

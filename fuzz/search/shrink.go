@@ -48,7 +48,7 @@ func (s *shrinker) adopt(candidates ...nn.Case) bool {
 		if err != nil {
 			continue // the cut left the op's domain
 		}
-		problem.hard = s.best.Problem.hard
+		problem.Hard = s.best.Problem.Hard
 		var answer Answer
 		if answer, s.err = s.impl.one(c); s.err != nil {
 			return false

@@ -17,8 +17,8 @@ type Trial struct {
 	Bug nn.Bug
 	// Forms holds all the variants that have the bug's name.
 	Forms []nn.Bug
-	// Skipped says why each network that was tried first was passed over.
-	Skipped []string
+	// Obstacles says why networks were passed over, each kind of reason once.
+	Obstacles []string
 	// Network describes the one that was trained. It is empty if none would do.
 	Network string
 	// Report judges the broken gradient after one right step, which moves the
@@ -93,13 +93,16 @@ func FindBug(text string) (nn.Bug, error) {
 // and changes the gradient.
 func (b Board) Try(bug nn.Bug) (Trial, error) {
 	t := Trial{Bug: bug, Forms: forms()[bug.Name]}
+	told := map[string]bool{}
 	for _, c := range candidates() {
 		report, obstacle, err := b.probe(c.start, bug)
 		if err != nil {
 			return t, err
 		}
 		if obstacle != "" {
-			t.Skipped = append(t.Skipped, fmt.Sprintf("On %s it %s.", c.name, obstacle))
+			if kind, _, _ := strings.Cut(obstacle, ":"); !told[kind] {
+				told[kind], t.Obstacles = true, append(t.Obstacles, fmt.Sprintf("On %s it %s.", c.name, obstacle))
+			}
 			continue
 		}
 		t.Network, t.Report = c.name, report
@@ -117,7 +120,7 @@ func (b Board) probe(start nn.Network, bug nn.Bug) (report oracle.Report, obstac
 		return report, "does not apply", nil
 	}
 	if _, _, err := b.descend(start, 1, bug); err != nil {
-		return report, "crashes: " + errors.Unwrap(err).Error(), nil //nolint:nilerr // the crash is the finding
+		return report, fmt.Sprint("crashes: ", errors.Unwrap(err)), nil
 	}
 	c, _, stepErr := b.descend(start, 1)
 	grads, gradsErr := c.Backward(bug)

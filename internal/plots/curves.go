@@ -52,7 +52,7 @@ func (p *picture) run(name string, r lecture.Run, c color.Color) {
 		points = append(points, plotter.XY{X: float64(epoch), Y: loss})
 	}
 	if len(points) < lecture.Epochs {
-		p.line(name+": diverges", points, c)
+		p.line(fmt.Sprintf("%s: diverges by epoch %d", name, len(points)), points, c)
 		return
 	}
 	p.line(fmt.Sprintf("%s: test accuracy %.4f", name, r.TestAccuracy), points, c)
@@ -93,7 +93,7 @@ func stepSize(l lecture.Lecture) *picture {
 func (p *picture) band(label string, left, right, bottom, top float64) {
 	band, err := plotter.NewPolygon(plotter.XYs{{X: left, Y: bottom}, {X: right, Y: bottom}, {X: right, Y: top}, {X: left, Y: top}})
 	if p.err = errors.Join(p.err, err); err == nil {
-		band.Color, band.LineStyle.Width = color.NRGBA{0x00, 0x9e, 0x73, 0x28}, 0
+		band.Color, band.Width = color.NRGBA{0x00, 0x9e, 0x73, 0x28}, 0
 		p.Add(band)
 		p.Legend.Add(label, band)
 	}

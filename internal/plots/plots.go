@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"image/color"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -104,9 +105,14 @@ func (p *picture) save(path string) error {
 	legend := p.Legend
 	width := legend.Rectangle(canvas).Size().X
 	legend.Left, p.Legend = true, plot.NewLegend()
-	axes := draw.Crop(canvas, 0, -width-margin, 0, 0)
+	// The y label is drawn apart too: on a log axis, plot leaves a gap above it.
+	label := p.Y.Label
+	label.TextStyle.Rotation, label.TextStyle.YAlign, p.Y.Label.Text = math.Pi/2, draw.YTop, ""
+	axes := draw.Crop(canvas, 2*margin, -width-margin, 0, 0)
 	p.Draw(axes)
-	legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, p.DataCanvas(axes).Max.Y-canvas.Max.Y))
+	data := p.DataCanvas(axes)
+	canvas.FillText(label.TextStyle, vg.Point{X: canvas.Min.X, Y: data.Center().Y}, label.Text)
+	legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, data.Max.Y-canvas.Max.Y))
 
 	var png bytes.Buffer
 	if _, err := (vgimg.PngCanvas{Canvas: image}).WriteTo(&png); err != nil {

@@ -23,8 +23,8 @@ type Book struct {
 	Named []nn.Bug
 }
 
-// ReadBook runs the book's code, and has its bugs named.
-func ReadBook() (Book, error) {
+// readBook runs the book's code, and has its bugs named.
+func readBook() (Book, error) {
 	op := nn.Dense{Activations: nn.Stack(2, nn.Sigmoid, nn.Sigmoid), Loss: nn.SquaredError}
 	b := Book{Planted: []nn.Bug{
 		variant(op, "activation-for-derivative", nn.OutputLayer),

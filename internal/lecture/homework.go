@@ -11,8 +11,8 @@ import (
 const (
 	// Level1Loss is what the loss of the worked example must be under, with y = 0.
 	Level1Loss = 0.3
-	// AccuracyMargin is how far two test accuracies may be apart and still agree.
-	AccuracyMargin = 0.03
+	// accuracyMargin is how far two test accuracies may be apart and still agree.
+	accuracyMargin = 0.03
 )
 
 // Level2 sets ReLU against tanh in the hidden layer, from the same weights.
@@ -28,7 +28,7 @@ func (b Board) Level2() (Level2, error) {
 // Done reports whether the two test accuracies agree.
 func (l Level2) Done() bool { return agree(l.ReLU.TestAccuracy, l.Tanh.TestAccuracy) }
 
-func agree(accuracy, other float64) bool { return math.Abs(accuracy-other) <= AccuracyMargin }
+func agree(accuracy, other float64) bool { return math.Abs(accuracy-other) <= accuracyMargin }
 
 // Level3 trains the 2-4-4-1 network of the third level. It is done when the run
 // [Run.Trains], and its [Run.NormRatio] is shown.

@@ -37,7 +37,7 @@ type Lecture struct {
 func Hold(o Options) (Lecture, error) {
 	l := Lecture{Options: o, Board: RealBoard()}
 	if o.Seed != nil {
-		l.Board = DrawBoard(*o.Seed)
+		l.Board = drawBoard(*o.Seed)
 	}
 	b := l.Board
 	experiments := []func() error{
@@ -49,12 +49,12 @@ func Hold(o Options) (Lecture, error) {
 		func() (err error) { l.ReLUError, err = b.startingError(Shallow(nn.ReLU)); return err },
 		func() (err error) { l.DeepError, err = b.startingError(Deep(nn.Tanh)); return err },
 		func() (err error) { l.Peer, err = b.peer(); return err },
-		func() (err error) { l.Book, err = ReadBook(); return err },
+		func() (err error) { l.Book, err = readBook(); return err },
 		func() (err error) { l.Deep, err = b.Level3(nn.Tanh); return err },
 	}
 	if o.Bug != nil {
 		l.Trial = &Trial{}
-		experiments = append(experiments, func() (err error) { *l.Trial, err = b.Try(*o.Bug); return err })
+		experiments = append(experiments, func() (err error) { *l.Trial, err = b.try(*o.Bug); return err })
 	}
 	errs := make([]error, len(experiments))
 	var running sync.WaitGroup

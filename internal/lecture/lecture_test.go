@@ -19,7 +19,7 @@ import (
 func TestDrawnBoardsFollowTheRecipe(t *testing.T) {
 	var ages, frauds, lowShare, logPrices []float64
 	for seed := range uint64(20) {
-		b := DrawBoard(seed)
+		b := drawBoard(seed)
 		low, high := b.Frauds()
 		if b.Train.Rows() != 840 || b.Test.Rows() != 360 || math.Abs(b.Train.Baseline()-b.Test.Baseline()) > 1.0/360 {
 			t.Errorf("seed %d: %d and %d rows, %.4f and %.4f honest", seed, b.Train.Rows(), b.Test.Rows(), b.Train.Baseline(), b.Test.Baseline())
@@ -50,7 +50,7 @@ func TestDrawnBoardsFollowTheRecipe(t *testing.T) {
 			t.Errorf("the mean %s is %.4f, want %.4f", m.what, got, m.want)
 		}
 	}
-	if !reflect.DeepEqual(DrawBoard(1), DrawBoard(1)) || reflect.DeepEqual(DrawBoard(1), DrawBoard(2)) {
+	if !reflect.DeepEqual(drawBoard(1), drawBoard(1)) || reflect.DeepEqual(drawBoard(1), drawBoard(2)) {
 		t.Error("a board should depend on its seed, and on nothing else")
 	}
 }
@@ -123,7 +123,7 @@ func TestTrialsAreToldAsTheyWent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		trial, err := fewRows().Try(bug)
+		trial, err := fewRows().try(bug)
 		l.Trial = &trial
 		var text strings.Builder
 		if err := errors.Join(err, l.Write(&text)); err != nil {

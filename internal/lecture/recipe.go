@@ -23,9 +23,9 @@ var (
 	memories   = []choice{{"small", 0.85, 0.30}, {"usual", 1, 0.38}, {"large", 1.15, 0.24}, {"largest", 1.32, 0.08}}
 )
 
-// DrawBoard draws a board of the same size and by the same recipe as the
+// drawBoard draws a board of the same size and by the same recipe as the
 // lecture's. No seed gives that very board, which came from NumPy's generator.
-func DrawBoard(seed uint64) Board {
+func drawBoard(seed uint64) Board {
 	const size, testShare = 1200, 0.3
 	random := rand.New(rand.NewPCG(seed, 0))
 	ads := make([]Ad, size)

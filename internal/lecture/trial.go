@@ -89,9 +89,9 @@ func FindBug(text string) (nn.Bug, error) {
 	return all[name][n-1], nil
 }
 
-// Try trains with the bug and without it, on the first network where it runs
+// try trains with the bug and without it, on the first network where it runs
 // and changes the gradient.
-func (b Board) Try(bug nn.Bug) (Trial, error) {
+func (b Board) try(bug nn.Bug) (Trial, error) {
 	t := Trial{Bug: bug, Forms: forms()[bug.Name]}
 	told := map[string]bool{}
 	for _, c := range candidates() {

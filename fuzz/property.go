@@ -1,0 +1,147 @@
+package fuzz
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/nabla/nabla/fuzz/saved"
+	"github.com/nabla/nabla/nn"
+)
+
+// Search runs property on many drawn inputs, and fails the test with the
+// smallest on which it fails. The property draws from d, and passes d to
+// [Func], [Problem], [Tensors], [Backward] or [Step] in place of t.
+//
+// Cases saved under testdata/nabla are replayed first. With NABLA_SAVE=1 a
+// failure is saved there; otherwise nothing is written. NABLA_CASES and
+// NABLA_SEED set how many cases are drawn, and which.
+func Search(t testing.TB, property func(d *Draw)) {
+	t.Helper()
+	folder := saved.For(t.Name())
+	kept, err := folder.Load()
+	if err != nil {
+		t.Fatalf("fuzz.Search: %v", err)
+		return
+	}
+	for _, c := range kept {
+		d := runProperty(property, 0, c.Inputs)
+		if d.cause != "" {
+			t.Fatalf("%v\nThis is the case saved in %s.", d, c.Path)
+			return
+		}
+		if !slices.EqualFunc(d.drawn, c.Inputs, sameArray) {
+			t.Logf("%s no longer fits what the test draws, so only a like case was replayed", c.Path)
+		}
+	}
+	cases, seed := setting(t, "NABLA_CASES", defaultCases), setting(t, "NABLA_SEED", 0)
+	decided, open := uint64(0), "no helper was called with d"
+	for i := range cases {
+		d := runProperty(property, seed<<32+i, nil)
+		switch {
+		case d.cause != "":
+			d = shrinkDraw(property, d)
+			t.Fatalf("%v\nreplay: NABLA_SEED=%d NABLA_CASES=%d go test -run '^%s$'\n%s",
+				d, seed, cases, t.Name(), folder.Offer(saved.Case{Inputs: d.drawn}))
+			return
+		case d.open != "":
+			open = d.open
+		case d.passed:
+			decided++
+		}
+	}
+	// Some inputs always show nothing, such as those that leave every unit dead.
+	if 3*decided <= cases {
+		t.Fatalf("inconclusive: only %d of %d cases could be decided: %s", decided, cases, open)
+		return
+	}
+	t.Logf("pass: right on %d of %d cases; the rest showed nothing", decided, cases)
+}
+
+func sameArray(a, b nn.Array) bool {
+	return a.Name == b.Name && slices.Equal(a.Shape, b.Shape) && slices.Equal(a.Data, b.Data)
+}
+
+// runProperty runs one case. Draws that script names are taken from it.
+func runProperty(property func(*Draw), seed uint64, script []nn.Array) (d *Draw) {
+	d = &Draw{seed: seed, script: script}
+	defer func() {
+		if raised := recover(); raised != nil && raised != any(d) {
+			site := panicSite()
+			d.cause, d.message = "panic"+site, fmt.Sprintf("fail: panic: %v%s", raised, site)
+		}
+	}()
+	property(d)
+	return d
+}
+
+// maxShrinks is a count and not a time, so the same code shrinks to the same case.
+const maxShrinks = 500
+
+// shrinkDraw lowers each size as far as the same failure allows, then rounds
+// the numbers so that a person can redo them by hand.
+func shrinkDraw(property func(*Draw), best *Draw) *Draw {
+	tries := 0
+	adopt := func(i int, change func(float64) float64) bool {
+		script := nn.Case{Inputs: best.drawn}.Clone().Inputs
+		for j, v := range script[i].Data {
+			script[i].Data[j] = change(v)
+		}
+		if tries++; tries > maxShrinks {
+			return false
+		}
+		d := runProperty(property, best.seed, script)
+		// A failure that is barely there makes a poor example.
+		if d.cause != best.cause || d.worst < min(best.worst/10, 0.01) || slices.EqualFunc(d.drawn, best.drawn, sameArray) {
+			return false
+		}
+		best = d
+		return true
+	}
+	for progress := true; progress; {
+		progress = false
+		for i := 0; i < len(best.drawn); i++ {
+			least, isSize := best.least[best.drawn[i].Name]
+			for cut := math.MaxInt; isSize && cut > 0; cut /= 2 {
+				cut = min(cut, int(best.drawn[i].Data[0])-least)
+				if cut > 0 && adopt(i, func(v float64) float64 { return v - float64(cut) }) {
+					progress = true
+					break
+				}
+			}
+		}
+	}
+	for i := 0; i < len(best.drawn); i++ {
+		_, isSize := best.least[best.drawn[i].Name]
+		for digits := 1; !isSize && digits <= 3; digits++ {
+			if adopt(i, func(v float64) float64 { return roundDigits(v, digits) }) {
+				break
+			}
+		}
+	}
+	return best
+}
+
+// roundDigits keeps significant digits, so nothing becomes a zero that would
+// hide what it is multiplied by.
+func roundDigits(v float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	return rounded
+}
+
+// String writes a failure with what was drawn for it.
+func (d *Draw) String() string {
+	const longest = 60
+	lines := []string{d.message, "on the case:"}
+	for _, a := range d.drawn {
+		if len(a.Data) > longest {
+			lines = append(lines, fmt.Sprintf("  %s of shape %v", a.Name, a.Shape))
+		} else {
+			lines = append(lines, fmt.Sprintf("  %s = %v", a.Name, a))
+		}
+	}
+	return strings.Join(append(lines, d.logs...), "\n")
+}

@@ -1,6 +1,10 @@
 package nn
 
-import "math"
+import (
+	"math"
+
+	"github.com/tphakala/simd/f64"
+)
 
 // Activation is the function that a layer applies to its pre-activation z.
 type Activation string
@@ -43,9 +47,9 @@ func (f Activation) Slope(z float64) float64 {
 func (f Activation) values(a, z []float64, width int) {
 	switch f {
 	case Sigmoid:
-		each(a, z, sigmoid)
+		sigmoids(a, z)
 	case Tanh:
-		each(a, z, tanh)
+		tanhs(a, z)
 	case ReLU:
 		each(a, z, func(z float64) float64 { return max(z, 0) })
 	case LeakyReLU:
@@ -73,14 +77,18 @@ func (f Activation) slopes(s, z, a []float64) {
 		for i, a := range a {
 			s[i] = a * (1 - a)
 			if a > nearOne && f == Sigmoid {
-				s[i] = a * sigmoid(-z[i])
+				s[i] = a * Sigmoid.Value(-z[i])
 			}
 		}
 	case Tanh:
-		for i, a := range a {
-			s[i] = 1 - a*a
-			if a*a > nearOne {
-				e, _ := decay(2 * math.Abs(z[i]))
+		f64.Mul(s, a, a)
+		f64.SubFromScalar(s, s, 1)
+		if f64.Min(s) >= 1-nearOne {
+			return
+		}
+		for i := range s {
+			if s[i] < 1-nearOne {
+				e := decay(2 * math.Abs(z[i]))
 				s[i] = 4 * e / ((1 + e) * (1 + e))
 			}
 		}
@@ -91,7 +99,7 @@ func (f Activation) slopes(s, z, a []float64) {
 	case ELU:
 		each(s, z, func(z float64) float64 { return math.Exp(min(z, 0)) })
 	case Softplus:
-		each(s, z, sigmoid)
+		sigmoids(s, z)
 	case GELU:
 		each(s, z, func(z float64) float64 { return normalCDF(z) + z*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi) })
 	case Identity:
@@ -109,14 +117,29 @@ func each(dst, src []float64, f func(float64) float64) {
 	}
 }
 
-func sigmoid(z float64) float64 {
-	e, _ := decay(math.Abs(z))
-	return oneAboveZero(z, e) / (1 + e)
+func sigmoids(a, z []float64) {
+	a = a[:len(z)]
+	for i, z := range z {
+		e := decay(math.Abs(z))
+		a[i] = oneAboveZero(z, e) / (1 + e)
+	}
 }
 
-func tanh(z float64) float64 {
-	_, m := decay(2 * math.Abs(z))
-	return math.Copysign(m/(2+m), z)
+func tanhs(a, z []float64) {
+	a = a[:len(z)]
+	f64.Abs(a, z)
+	for i, x := range a {
+		if x > maxDecay/2 {
+			x = maxDecay / 2
+		}
+		k, r := reduce(2 * x)
+		e, m := halving(k)
+		m += e * growth(r) // e^−2|z| − 1
+		a[i] = m / (2 + m)
+	}
+	for i, z := range z {
+		a[i] = math.Copysign(a[i], z)
+	}
 }
 
 func elu(z float64) float64 {
@@ -127,7 +150,7 @@ func elu(z float64) float64 {
 }
 
 func softplus(z float64) float64 {
-	e, _ := decay(math.Abs(z))
+	e := decay(math.Abs(z))
 	return max(z, 0) + math.Log1p(e)
 }
 
@@ -144,7 +167,7 @@ func oneAboveZero(z, otherwise float64) float64 {
 func softmax(p, z []float64) {
 	top, sum := z[argmax(z)], 0.0
 	for i, v := range z {
-		p[i], _ = decay(top - v)
+		p[i] = decay(top - v)
 		sum += p[i]
 	}
 	for i := range p {

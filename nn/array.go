@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -83,7 +84,7 @@ func (a Array) String() string {
 		if len(a.Data) == 0 {
 			return "[]"
 		}
-		return fmt.Sprintf("%.6g", a.Data[0]+0) // adding 0 turns −0 into 0
+		return fmt.Sprintf("%.6g", cmp.Or(a.Data[0], 0)) // never −0
 	}
 	items := make([]string, a.Shape[0])
 	for i := range items {

@@ -21,18 +21,36 @@ var halvings = func() (table [tableSize][2]float64) {
 	return table
 }()
 
-// decay returns e^−x and e^−x − 1 for x ≥ 0, each to a few units in the last place.
-func decay(x float64) (e, eLessOne float64) {
-	if !(x < 700) { // the result may be subnormal, or x is NaN
-		e = math.Exp(-x)
-		return e, e - 1
+// Past this, e^−x may be subnormal, which the table cannot scale to.
+const maxDecay = 700
+
+// decay returns e^−x for x ≥ 0, to a few units in the last place. Its three
+// steps are apart so that a hot loop can have them inlined.
+func decay(x float64) float64 {
+	if !(x < maxDecay) {
+		return math.Exp(-x)
 	}
-	k := int(x*(tableSize/math.Ln2) + 0.5)
-	r := (float64(k)*(ln2High/tableSize) - x) + float64(k)*(ln2Low/tableSize)
+	k, r := reduce(x)
+	e, _ := halving(k)
+	return e + e*growth(r)
+}
+
+// reduce splits e^−x into 2^(−k/tableSize) · e^r, with r tiny.
+func reduce(x float64) (k uint64, r float64) {
+	const toWhole = 0x1.8p52 // adding it rounds, and leaves the whole number in the low bits
+	shifted := x*(tableSize/math.Ln2) + toWhole
+	whole := shifted - toWhole
+	return math.Float64bits(shifted) & (1<<32 - 1), (whole*(ln2High/tableSize) - x) + whole*(ln2Low/tableSize)
+}
+
+// halving returns 2^(−k/tableSize), and the same less one.
+func halving(k uint64) (e, eLessOne float64) {
+	scale, entry := math.Float64frombits((1023-k/tableSize)<<52), &halvings[k%tableSize]
+	return scale * entry[0], scale*entry[1] + (scale - 1)
+}
+
+// growth returns e^r − 1 for a tiny r.
+func growth(r float64) float64 {
 	r2 := r * r
-	rest := r + r2*((1.0/2+r*(1.0/6))+r2*(1.0/24+r*(1.0/120)))
-	scale := math.Float64frombits((1023 - uint64(k)/tableSize) << 52)
-	entry := &halvings[uint64(k)%tableSize]
-	e = scale * entry[0]
-	return e + e*rest, scale*entry[1] + (scale - 1) + e*rest
+	return r + r2*((1.0/2+r*(1.0/6))+r2*(1.0/24+r*(1.0/120)))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -113,7 +114,7 @@ func validateBatch(a Array, width int) error {
 // quickFinite is Finite at the price of one vectorised sum, which is finite
 // only if every term is.
 func quickFinite(a Array) error {
-	if sum := floats.Sum(a.Data); sum-sum == 0 {
+	if sum := f64.Sum(a.Data); sum-sum == 0 {
 		return nil
 	}
 	return a.Finite()

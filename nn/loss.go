@@ -1,6 +1,10 @@
 package nn
 
-import "math"
+import (
+	"math"
+
+	"github.com/tphakala/simd/f64"
+)
 
 // Loss is the cost of one row's outputs a against its targets y.
 type Loss string
@@ -47,8 +51,14 @@ func (l Loss) total(z, a, y Array, weight float64) float64 {
 		// The product is kept less one, or a tiny loss would round to nothing.
 		product := 0.0
 		for i, z := range z.Data {
-			e, _ := decay(math.Abs(z))
-			sum += weight * z * (oneAboveZero(z, 0) - y.Data[i])
+			a, y := a.Data[i], y.Data[i]
+			e := a / (1 - a) // e^−|z|, read back from the sigmoid
+			if z > 0 {
+				if e, y = (1-a)/a, y-1; a > 0.99 {
+					e = decay(z)
+				}
+			}
+			sum -= weight * z * y
 			if product = product*(1+e) + e; product > 1e100 {
 				sum, product = sum+weight*math.Log1p(product), 0
 			}
@@ -92,10 +102,10 @@ func (l Loss) byActivation(e, a, y Array) {
 // keeps its digits where both are nearly 1.
 func (l Loss) byLogit(e, z, a, y Array) {
 	if l == BinaryCrossEntropy {
+		f64.Sub(e.Data, a.Data, y.Data)
 		for i, a := range a.Data {
-			e.Data[i] = a - y.Data[i]
 			if a > nearOne {
-				e.Data[i] = (1 - y.Data[i]) - sigmoid(-z.Data[i])
+				e.Data[i] = (1 - y.Data[i]) - Sigmoid.Value(-z.Data[i])
 			}
 		}
 		return

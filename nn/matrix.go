@@ -1,6 +1,10 @@
 package nn
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tphakala/simd/f64"
+)
 
 // T returns a transposed copy of a matrix.
 func (a Array) T() Array {
@@ -85,9 +89,7 @@ func (w *workspace) times(a, b Array) Array {
 		return w.broadcast(a, b, func(a, b float64) float64 { return a * b })
 	}
 	out := w.like(a)
-	for i, v := range a.Data {
-		out.Data[i] = v * b.Data[i]
-	}
+	f64.Mul(out.Data, a.Data, b.Data)
 	return out
 }
 

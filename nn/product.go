@@ -1,30 +1,23 @@
 package nn
 
-import (
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-)
+import "github.com/tphakala/simd/f64"
 
 // factor is a matrix, or its transpose, in a product.
 type factor struct {
 	data             []float64
 	rows, cols       int
 	rowStep, colStep int
-	trans            blas.Transpose
 }
 
-func plain(a Array) factor {
-	return factor{a.Data, a.Shape[0], a.Shape[1], a.Shape[1], 1, blas.NoTrans}
-}
+func plain(a Array) factor      { return factor{a.Data, a.Shape[0], a.Shape[1], a.Shape[1], 1} }
+func transposed(a Array) factor { return plain(a).t() }
 
-func transposed(a Array) factor {
-	return factor{a.Data, a.Shape[1], a.Shape[0], 1, a.Shape[1], blas.Trans}
-}
+func (f factor) t() factor { return factor{f.data, f.cols, f.rows, f.colStep, f.rowStep} }
 
-// stride is the length of a row as stored.
-func (f factor) stride() int { return max(f.rowStep, f.colStep) }
+// row returns a row that is stored in one piece.
+func (f factor) row(i int) []float64 { return f.data[i*f.rowStep:][:f.cols] }
 
-// Below this width a BLAS call for each row costs more than the row's arithmetic.
+// Below this width a vector kernel's call costs more than its arithmetic.
 const narrow = 8
 
 // product returns the matrix product a·b.
@@ -35,17 +28,85 @@ func (w *workspace) product(a, b factor) Array {
 	c := w.matrix(a.rows, b.cols)
 	switch {
 	case b.cols >= narrow:
-		blas64.Implementation().Dgemm(a.trans, b.trans, a.rows, b.cols, a.cols, 1, a.data, a.stride(), b.data, b.stride(), 0, c.Data, b.cols)
-	case a.cols > a.rows:
-		productByDots(c.Data, a, b)
+		productByRows(c.Data, w.byRows(a), w.byRows(b))
+	case max(a.rows, a.cols) >= 4*narrow:
+		w.productOfTall(c, a, b)
 	default:
-		productByColumns(c.Data, a, b)
+		productOfSmall(c.Data, a, b)
 	}
 	return c
 }
 
-// productByDots loops innermost over the shared axis.
-func productByDots(c []float64, a, b factor) {
+// byRows returns f with each of its rows in one piece.
+func (w *workspace) byRows(f factor) factor {
+	if f.colStep == 1 || f.cols == 1 {
+		return f
+	}
+	m := w.matrix(f.rows, f.cols)
+	f.copyTo(m.Data)
+	return plain(m)
+}
+
+// copyTo writes out a transposed factor row by row.
+func (f factor) copyTo(dst []float64) {
+	var few [narrow][]float64
+	switch lines := few[:0]; {
+	case f.cols <= narrow:
+		for j := range f.cols {
+			lines = append(lines, f.t().row(j))
+		}
+		f64.InterleaveN(dst, lines)
+	case f.rows <= narrow:
+		for i := range f.rows {
+			lines = append(lines, dst[i*f.cols:][:f.cols])
+		}
+		f64.DeinterleaveN(lines, f.data)
+	default:
+		for i := range f.rows {
+			row := dst[i*f.cols:][:f.cols]
+			for j := range row {
+				row[j] = f.data[j*f.rows+i]
+			}
+		}
+	}
+}
+
+// productByRows multiplies each row of a by a panel of b's columns, which stays
+// in the cache while all the rows pass.
+func productByRows(c []float64, a, b factor) {
+	const (
+		panel      = 32   // the kernel's widest block
+		firstCache = 4096 // numbers
+	)
+	for first, width := 0, 0; first < b.cols; first += width {
+		if width = b.cols - first; a.rows > 1 && a.cols*b.cols > firstCache {
+			width = min(width, panel)
+		}
+		for i := range a.rows {
+			f64.VecMat(c[i*b.cols+first:][:width], a.data[i*a.cols:][:a.cols], b.data[first:], b.cols)
+		}
+	}
+}
+
+// productOfTall is for a long batch and narrow layers: it turns the factors on
+// their sides, so that the vector kernels can run along the batch.
+func (w *workspace) productOfTall(c Array, a, b factor) {
+	if a.cols > a.rows { // the batch is the shared axis
+		a, b = w.byRows(a), w.byRows(b.t())
+		for i := range a.rows {
+			for j := range b.rows {
+				c.row(i)[j] = f64.DotProduct(a.row(i), b.row(j))
+			}
+		}
+		return
+	}
+	side := w.matrix(b.cols, a.rows)
+	productByRows(side.Data, w.byRows(b.t()), w.byRows(a.t()))
+	transposed(side).copyTo(c.Data)
+}
+
+// productOfSmall is the plain triple loop.
+func productOfSmall(c []float64, a, b factor) {
 	for i := range a.rows {
 		for j := range b.cols {
 			sum := 0.0
@@ -53,19 +114,6 @@ func productByDots(c []float64, a, b factor) {
 				sum += a.data[p] * b.data[q]
 			}
 			c[i*b.cols+j] = sum
-		}
-	}
-}
-
-// productByColumns loops innermost down a column of the result.
-func productByColumns(c []float64, a, b factor) {
-	clear(c)
-	for j := range b.cols {
-		for k := range a.cols {
-			weight := b.data[k*b.rowStep+j*b.colStep]
-			for p, q := k*a.colStep, j; q < len(c); p, q = p+a.rowStep, q+b.cols {
-				c[q] += a.data[p] * weight
-			}
 		}
 	}
 }

@@ -58,7 +58,7 @@ func Search(t testing.TB, property func(d *Draw)) {
 		t.Fatalf("inconclusive: only %d of %d cases could be decided: %s", decided, cases, open)
 		return
 	}
-	t.Logf("pass: right on %d of %d cases; the rest showed nothing", decided, cases)
+	t.Logf("pass: right on %d cases, with %d more undecided", decided, cases-decided)
 }
 
 func sameArray(a, b nn.Array) bool {

@@ -10,6 +10,9 @@ import (
 // bound: one direction can be nearly square to the error by chance.
 const retries = 3
 
+// uphill sets how far a first direction leans towards the gradient's signs.
+const uphill = 6
+
 // clearance is the outcome of probing a group.
 type clearance struct {
 	ok                bool
@@ -29,7 +32,11 @@ func (v *survey) clear(p probe, g group) clearance {
 		bound := s.bound + 2*v.settings.Slack*math.Sqrt(float64(len(g.entries)))
 		// Past this bound something other than noise is in the way, and halving will isolate it.
 		resolved := s.bound <= max(g.aim, l.resolution/10*g.norm) || !s.kink && s.bound <= 1e5*l.noise.at(l.value)/l.reach
-		if !resolved || !(miss <= bound+l.tolerance*g.norm) {
+		allowed := l.tolerance * g.norm
+		if try == 0 {
+			allowed *= 2 * uphill // errors of one sign add up along it
+		}
+		if !resolved || !(miss <= bound+allowed) {
 			return clearance{}
 		}
 		if miss > bound {
@@ -38,7 +45,9 @@ func (v *survey) clear(p probe, g group) clearance {
 				return clearance{pivot: math.Sqrt(smallest) * math.Sqrt(biggest)}
 			}
 		}
-		c.miss, c.bound = max(c.miss, miss), max(c.bound, bound)
+		if c.bound = max(c.bound, bound); try > 0 || miss <= bound {
+			c.miss = max(c.miss, miss)
+		}
 		if try == 0 && miss <= bound && (bound <= max(Tolerance*g.norm, g.aim*limits64.aim/l.aim) || bound > g.norm || len(g.entries) == 1) {
 			break
 		}
@@ -74,7 +83,7 @@ func (v *survey) clearTogether(tensors []tensorSurvey, shortest, longest float64
 	if len(groups) < 2 {
 		return
 	}
-	l, claim := v.direction(p, retries+1, aim, groups...)
+	l, claim := v.direction(p, 0, aim, groups...)
 	s := l.descend(l.stepFor(aim), 3, goal{absolute: aim, claim: &claim}, unknownSlope)
 	miss := math.Abs(s.value - claim)
 	if !(miss <= s.bound && s.bound <= aim) {
@@ -96,7 +105,8 @@ func (v *survey) clearTogether(tensors []tensorSurvey, shortest, longest float64
 
 // direction returns a random line through the groups' entries, and the slope
 // that the gradient claims for it. Each group moves at the pace at which an
-// error the size of its own aim changes the slope by aim.
+// error the size of its own aim changes the slope by aim. With seed 0 the
+// line leans uphill, so that errors in proportion to the gradient do not cancel.
 func (v *survey) direction(p probe, seed int, aim float64, groups ...group) (l line, claim float64) {
 	path, salt := p.path, uint64(seed)<<48+1
 	clear(path)
@@ -106,8 +116,19 @@ func (v *survey) direction(p probe, seed int, aim float64, groups ...group) (l l
 		if g.aim > aim {
 			pace = aim / g.aim
 		}
+		// Weights lean uphill: wholly in a small group, and slightly in a large one,
+		// whose entries would otherwise push the function a long way together.
+		grad, lean := v.grad, 0.0
+		if seed == 0 && g.norm > 0 {
+			lean = uphill / math.Sqrt(float64(len(g.entries)))
+		}
 		for _, j := range g.entries {
-			path[j] = pace * weight(uint64(j)+salt)
+			w := weight(uint64(j) + salt)
+			if lean > 0.75 {
+				path[j] = pace * math.Copysign(w, grad[j])
+			} else {
+				path[j] = pace * (w + math.Copysign(lean, grad[j]))
+			}
 		}
 		rounding, largest = rounding+epsilon64*g.norm*g.largest/2, max(largest, g.largest)
 	}

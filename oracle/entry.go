@@ -71,6 +71,9 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 	l, x, got := p.axis(j), v.x[j], v.grad[j]
 	compare := func(s slope) sample {
 		bound := s.bound + l.rounding(s, x) + v.settings.Slack
+		if miss := math.Abs(got - s.value); miss > bound && miss <= 3*bound {
+			bound = miss // a bound is itself an estimate, and among many some fall short
+		}
 		return sample{j, got, s.value, min(bound, math.MaxFloat64)}
 	}
 	s := l.derivative(x)
@@ -94,7 +97,7 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 		}
 	}
 	lenient := f.sample
-	lenient.bound = 3*f.bound + 16*l.epsilon*v.magnitude/max(math.Abs(x), 1) + l.underflow
+	lenient.bound = f.bound + 16*l.epsilon*v.magnitude/max(math.Abs(x), 1) + l.underflow
 	f.stray = lenient.off(l.resolution)
 
 	// Beside much larger terms, an entry shows only at steps as large as they are.

@@ -41,14 +41,15 @@ const (
 
 // rung is one row of Richardson's table. Entry m has m error terms removed.
 type rung struct {
-	odd  [maxOrder + 1]float64 // (f₊−f₋)/2h, which tends to the derivative
-	even [maxOrder + 1]float64 // (f₊+f₋−2f₀)/h, which tends to the jump in slope: 0 unless at a kink
+	odd   [maxOrder + 1]float64 // (f₊−f₋)/2h, which tends to the derivative
+	even  [maxOrder + 1]float64 // (f₊+f₋−2f₀)/h, which tends to the jump in slope: 0 unless at a kink
+	drift float64               // of odd[0] from the rung above
 }
 
 // extrapolate fills in r from the rung at twice its step, and returns its
 // best estimate. above counts the rungs before r in an unbroken run.
 func (r *rung) extrapolate(previous *rung, above int) (value, bound float64) {
-	bound = math.Inf(1)
+	r.drift, bound = math.Abs(r.odd[0]-previous.odd[0]), math.Inf(1)
 	power := 1.0
 	for m := 1; m <= min(above, maxOrder); m++ {
 		power *= 4
@@ -71,7 +72,7 @@ func (r *rung) roughness(previous *rung, noise float64) float64 {
 	switch {
 	case even > 0.7*math.Abs(previous.even[0]) && even > 8*noise:
 		return even
-	case odd > 1.2*math.Abs(previous.odd[0]) && odd > 32*noise:
+	case odd > 1.2*math.Abs(previous.odd[0]) && r.drift > previous.drift && odd > 32*noise:
 		return odd
 	}
 	return 0

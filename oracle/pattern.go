@@ -46,13 +46,16 @@ func (m mismatch) pattern() string {
 	if len(m.wrong) == 0 {
 		return ""
 	}
-	if ratio, ok := m.ratio(m.all); ok && len(m.all) > 1 {
+	switch ratio, ok := m.ratio(m.all); {
+	case ok && m.size() == 1:
+		return "it " + describeRatio(ratio)
+	case ok && len(m.all) > 1 && !m.partial:
 		return "every entry " + describeRatio(ratio)
 	}
 	if m.transposed() {
 		return "it is the transpose of the true gradient"
 	}
-	if m.at != nil && len(m.wrong) > 2 {
+	if m.at != nil && len(m.wrong) > 2 && !m.partial {
 		factor, ok := m.fit(m.all, func(s sample) (float64, float64) { return s.got - s.want, m.at[s.index] })
 		if ok {
 			return fmt.Sprintf("it is off by %.4g times %s itself, as when a weight penalty is in one pass only", factor, m.Name)
@@ -60,7 +63,12 @@ func (m mismatch) pattern() string {
 	}
 	place := m.place()
 	ratio, ok := m.ratio(m.wrong)
+	limit := math.Abs(m.wrong[0].got)
 	switch {
+	case !slices.ContainsFunc(m.wrong, func(s sample) bool { return math.Abs(s.want) > s.bound }):
+		return place + ": the function does not change there, as at a dead unit, a mask or a clipped loss"
+	case len(m.wrong) > 1 && limit > 0 && m.clippedTo(limit):
+		return fmt.Sprintf("it is the true gradient clipped to ±%.6g; turn clipping off for the check", limit)
 	case ok && len(m.wrong) == 1:
 		return place + ": it " + describeRatio(ratio)
 	case ok:
@@ -107,6 +115,13 @@ func describeRatio(ratio float64) string {
 	}
 	digits := 4 + int(min(max(0, -math.Log10(math.Abs(ratio-1))), 8))
 	return fmt.Sprintf("is %.*g times the true value", digits, ratio)
+}
+
+func (m mismatch) clippedTo(limit float64) bool {
+	return !slices.ContainsFunc(m.all, func(s sample) bool {
+		s.want = min(max(s.want, -limit), limit)
+		return s.off(m.closeness)
+	})
 }
 
 // transposed also recognises a rectangle that was stored column by column.

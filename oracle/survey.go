@@ -147,6 +147,7 @@ func (t *tensorSurvey) search() {
 		t.difference.add(c.miss)
 		t.bound.add(c.bound)
 		t.faint += c.faint
+		t.partial = t.partial || c.norm > c.bound
 	}
 }
 

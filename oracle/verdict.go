@@ -39,6 +39,7 @@ type comparison struct {
 
 	kinks, faint int
 	stray        bool   // some entry is wrong for its own size, however small
+	partial      bool   // the samples leave out entries that are right and not zero
 	sampled      bool   // the samples leave out entries that may be wrong
 	open         string // why the tensor cannot pass, if the search was cut short
 }
@@ -72,7 +73,7 @@ func (c *comparison) judge(l *limits, largest float64) (t TensorReport, zero boo
 	}
 	got, want, bound := c.gotNorm.value(), c.wantNorm.value(), c.uncertainty()
 	slack := c.rounding.value() + l.underflow
-	if want <= bound+64*epsilon64*largest {
+	if want <= bound {
 		// Where terms cancel to zero, right code is left with their rounding.
 		slack += 64 * l.epsilon * largest
 	}
@@ -116,7 +117,7 @@ func conclude(tensors []comparison, p Precision, samples func(tensor int) []samp
 		if t.Fault == WrongValue {
 			m := newMismatch(*c, samples(i), p.limits())
 			t.Worst, t.Pattern = m.worst(), m.pattern()
-			if ratio, ok := m.ratio(m.all); ok {
+			if ratio, ok := m.ratio(m.all); ok && !c.partial {
 				ratios = append(ratios, ratio)
 			}
 		}

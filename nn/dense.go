@@ -79,6 +79,9 @@ func (d Dense) run(p *Pass, c Case) (Array, error) {
 	if len(c.Given) != 2 {
 		return Array{}, fmt.Errorf("a dense network is given x and y, not %d arrays", len(c.Given))
 	}
+	if len(c.Upstream) > 1 || len(c.Upstream) == 1 && !slices.Equal(c.Upstream[0].Data, []float64{1}) {
+		return Array{}, errors.New("a dense network is differentiated for its loss alone, so its upstream gradient must be 1")
+	}
 	return c.Given[1], p.Forward(Network{d, c.Inputs}, c.Given[0])
 }
 

@@ -97,6 +97,9 @@ func (p *Pass) setTargets(y Array) error {
 	if y.Shape[0] != p.rows() {
 		return fmt.Errorf("y has %d rows, but x has %d", y.Shape[0], p.rows())
 	}
+	if loss := p.net.Op.Loss; loss.partner() != "" && (f64.Min(y.Data) < 0 || f64.Max(y.Data) > 1) {
+		return fmt.Errorf("y runs from %g to %g, but %s needs targets from 0 to 1", f64.Min(y.Data), f64.Max(y.Data), loss)
+	}
 	p.y = y
 	return nil
 }

@@ -58,6 +58,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"x has shape [4 2] and 7":        func(_ *nn.Network, x, _ *nn.Array) { x.Data = x.Data[1:] },
 		"x[1][0] is NaN":                 func(_ *nn.Network, x, _ *nn.Array) { x.Data[2] = math.NaN() },
 		"y[3][0] is +Inf":                func(_ *nn.Network, _, y *nn.Array) { y.Data[3] = math.Inf(1) },
+		"needs targets from 0 to 1":      func(_ *nn.Network, _, y *nn.Array) { y.Data[3] = -1 },
 		"y has 1 rows, but x has 4":      func(_ *nn.Network, _, y *nn.Array) { *y = rows([]float64{1}) },
 		"W2[1][0] is NaN":                func(n *nn.Network, _, _ *nn.Array) { n.Params[2].Data[1] = math.NaN() },
 		"W2 takes 2 inputs, but layer 1": func(n *nn.Network, _, _ *nn.Array) { n.Params[2] = nn.Zeros("W2", 2, 1) },

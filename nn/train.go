@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -23,7 +24,7 @@ type Schedule struct {
 // Train changes n.Params in place, and returns the loss on all of x after each
 // epoch. If training stops early, it returns the losses so far with the error.
 func (n Network) Train(x, y Array, s Schedule) ([]float64, error) {
-	if s.Epochs < 0 || s.Batch < 0 || !(s.Rate > 0) {
+	if s.Epochs < 0 || s.Batch < 0 || !(s.Rate > 0) || math.IsInf(s.Rate, 0) {
 		return nil, fmt.Errorf("cannot train for %d epochs at rate %v in batches of %d", s.Epochs, s.Rate, s.Batch)
 	}
 	var whole Pass

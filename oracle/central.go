@@ -10,7 +10,7 @@ import (
 // This file is the textbook check, as the lecture teaches it. It is easily
 // fooled by kinks, depth and rounding; Check and Exact are not.
 
-// Central returns (f(x+h) − f(x−h)) / 2h for each entry of x.
+// Central returns (f(x+h) − f(x−h)) / 2h for each entry of x. A zero h means 6e-6.
 func Central(f func(x []float64) float64, x []float64, h float64) []float64 {
 	return fd.Gradient(nil, f, slices.Clone(x), &fd.Settings{Formula: fd.Central, Step: h})
 }
@@ -18,11 +18,11 @@ func Central(f func(x []float64) float64, x []float64, h float64) []float64 {
 // RelativeError returns ‖a−n‖ / (‖a‖+‖n‖) for two vectors of one length. It is
 // 0 when both are zero, and NaN when either holds a NaN.
 func RelativeError(a, n []float64) float64 {
-	size := floats.Norm(a, 2) + floats.Norm(n, 2)
+	size := floats.Norm(a, 2)/2 + floats.Norm(n, 2)/2 // halved, so that the sum cannot overflow
 	if size == 0 {
 		return 0
 	}
-	return floats.Distance(a, n, 2) / size
+	return floats.Distance(a, n, 2) / size / 2
 }
 
 // Sweep returns the error of grad against Central for each step. For a right

@@ -78,7 +78,7 @@ func nudged(c nn.Case, by float64) nn.Case {
 	for _, a := range slices.Concat(c.Inputs, c.Given, c.Upstream) {
 		for i, v := range a.Data {
 			if v != math.Round(v) {
-				a.Data[i] += by * v * (rates.Float64() + 0.5)
+				a.Data[i] -= by * v * (rates.Float64() + 0.5) // towards zero, so that a probability stays one
 			}
 		}
 	}

@@ -7,6 +7,7 @@ Weights are a dict W1, b1, W2, b2. A deep network may instead take a list of
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Callable
 
 import numpy as np
@@ -44,7 +45,7 @@ def gradients(student: Student, case: Case) -> Answer:
 
 
 def forward(student: Student, case: Case) -> Answer:
-    """Run the forward pass that the backward pass calls, and the loss that calls it too."""
+    """Run the forward pass that the backward pass calls, and the loss that was written for it."""
     form, x, y = _form(student, case), case.given["x"].copy(), case.given["y"][:, 0].copy()
     outputs: dict[str, object] = {}
     for function in _forward_passes(student):
@@ -60,8 +61,9 @@ def forward(student: Student, case: Case) -> Answer:
                 outputs[f"prediction?{i}"] = a.reshape(-1, 1)
                 outputs[f"prediction?logit{i}"] = 0.5 + 0.5 * np.tanh(a.reshape(-1, 1) / 2)
         for loss in student.functions():
-            if loss.name == "крос_ентропія" and function.name in loss.calls and loss.accepts(3):
-                outputs["loss"] = _call(loss, form(_copied(_layers(case))), x, y)
+            if outputs and loss.name == "крос_ентропія" and function.name in loss.calls and loss.id >= function.id:
+                with suppress(Exception):  # no part asks for the loss
+                    outputs["loss"] = float(np.asarray(_call(loss, form(_copied(_layers(case))), x, y)).item())
         if outputs:
             break
     return Answer(outputs)

@@ -3,6 +3,7 @@ package grade
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -30,15 +31,19 @@ func (r *run) caller(target int, reading assignment.Reading) *caller {
 type raised struct {
 	worker.Raised
 	blank bool
-	unfit string
+	unfit string // why the code cannot be judged; with blank, what it still lacks
 }
+
+// unfinished begins the message of an adapter's Unfit that is about a gap in
+// the template, and not about the convention.
+const unfinished = "unfinished: "
 
 func (e *raised) Error() string {
 	switch {
-	case e.blank:
-		return "it returns nothing"
 	case e.unfit != "":
 		return e.unfit
+	case e.blank:
+		return "it returns nothing"
 	case e.Type == python.BadResult || e.Type == python.Unavailable:
 		return e.Message
 	}
@@ -60,6 +65,9 @@ func (c *caller) implementation(ctx context.Context) search.Implementation {
 		}
 		answers := make([]search.Answer, len(cases))
 		for i, reply := range replies {
+			if e := reply.Raised; e != nil && e.Type == python.AdapterFault && c.run.session != nil {
+				return nil, fmt.Errorf("the assignment's adapter has a mistake: %s", e.Message)
+			}
 			answers[i] = answerOf(cases[i], reply)
 			for _, remark := range reply.Remarks {
 				if len(c.remarks) < 5 && !slices.Contains(c.remarks, remark) {
@@ -76,7 +84,8 @@ func answerOf(c nn.Case, reply worker.Reply) search.Answer {
 		return search.Answer{Raised: &raised{Raised: *reply.Raised}}
 	}
 	if reply.Blank || reply.Unfit != "" {
-		return search.Answer{Raised: &raised{blank: reply.Blank, unfit: reply.Unfit}}
+		why, gap := strings.CutPrefix(reply.Unfit, unfinished)
+		return search.Answer{Raised: &raised{blank: reply.Blank || gap, unfit: why}}
 	}
 	answer := search.Answer{Outputs: outputsOf(c, reply.Outputs), Float32: reply.Float32}
 	for _, input := range c.Inputs {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/python"
@@ -25,6 +26,7 @@ func (c choice) absent() bool { return c.fit == absent && c.broken == nil }
 var (
 	backwardName = regexp.MustCompile(`(?i)back|grad|bwd|зворот|обрат|град|retro|rück|反向|逆伝|역전|梯度|勾配`)
 	decoyName    = regexp.MustCompile(`(?i)bug|wrong|broken|bad|incorrect|mistake|numeric|check|test|помилк|ошиб|чисел|числен|перевір|провер`)
+	engineName   = regexp.MustCompile(`(?i)^back_?(wards?|prop|propagate|propagation|pass)$`)
 	drivingName  = regexp.MustCompile(`(?i)train|fit|main|plot|descen|sgd|load|навч|обуч|трен`)
 )
 
@@ -141,9 +143,34 @@ func (r *run) named(a *assignment.Assignment, part assignment.Part) []python.Def
 		return r.definitions
 	}
 	overridden := r.overridden(a, part)
-	return slices.DeleteFunc(slices.Clone(r.definitions), func(d python.Definition) bool {
-		return overridden && !d.Named(r.Func) || !overridden && !usuallyNamed(part, d)
+	named := slices.DeleteFunc(slices.Clone(r.definitions), func(d python.Definition) bool {
+		return overridden && !d.Named(r.Func) || !overridden && !usuallyNamed(part, d) && (part.Op != expression || !r.isEngine(d))
 	})
+	if !part.ByName {
+		return named
+	}
+	// The name stands for one task, so only the version in force can answer it.
+	named = preferring(named, func(d python.Definition) bool { return d.Main })
+	named = preferring(named, func(d python.Definition) bool { return usuallyNamed(part, d) })
+	return preferring(named, func(d python.Definition) bool { return !d.Superseded })
+}
+
+// preferring keeps the wanted definitions, if there are any.
+func preferring(definitions []python.Definition, wanted func(python.Definition) bool) []python.Definition {
+	if !slices.ContainsFunc(definitions, wanted) {
+		return definitions
+	}
+	return slices.DeleteFunc(definitions, func(d python.Definition) bool { return !wanted(d) })
+}
+
+// isEngine reports whether d is the backward method of a class of scalars,
+// whatever that is called: one with arithmetic, and without an array's methods.
+func (r *run) isEngine(d python.Definition) bool {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(r.definitions, func(m python.Definition) bool { return m.ClassID == d.ClassID && slices.Contains(names, m.Name) })
+	}
+	return d.Class != "" && d.Required == 0 && engineName.MatchString(d.Name) &&
+		has("__add__") && has("__mul__") && !has("__matmul__", "matmul", "dot", "sum", "reshape")
 }
 
 func usuallyNamed(part assignment.Part, d python.Definition) bool {
@@ -171,6 +198,9 @@ func (r *run) brokenDefinition(part assignment.Part) *python.Problem {
 	for i, problem := range slices.Backward(r.problems) {
 		if slices.ContainsFunc(problem.Names, func(name string) bool {
 			d := python.Definition{Name: name}
+			if class, _, method := strings.Cut(part.UsualName(), "."); method && slices.Contains(problem.Names, class) {
+				d.Class = class
+			}
 			return usuallyNamed(part, d) || r.Func != "" && d.Named(r.Func)
 		}) {
 			return &r.problems[i]

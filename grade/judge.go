@@ -24,6 +24,9 @@ func (r *run) judge(ctx context.Context, a *assignment.Assignment, c choice) (Pa
 	} else if strings.Contains(usual, ".") && c.Class != "" {
 		p.Name = c.Class + "." + c.Name
 	}
+	if c.remark != "" && c.fit > blank {
+		p.Remarks = append(p.Remarks, c.remark)
+	}
 	p.Score = p.MaxScore * share(c.part, p)
 	return p, err
 }
@@ -62,6 +65,8 @@ func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (
 		return Part{Verdict: Error, Message: fmt.Sprintf("it could be %s; choose one with --func, or give it the usual name", strings.Join(names, " or "))}, nil
 	case c.fit == absent:
 		return Part{Verdict: Unfinished, Message: "no function answers this part yet"}, nil
+	case c.fit == blank && c.why != "":
+		return Part{Verdict: Unfinished, Message: c.why}, nil
 	case c.fit == blank, c.fit == unfit && c.Blank:
 		return Part{Verdict: Unfinished, Message: "it is still the blank template"}, nil
 	case c.fit == unfit:

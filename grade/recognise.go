@@ -12,9 +12,13 @@ import (
 // recognise returns the built-in assignment that the submission answers best,
 // or a zero plan. Those whose usual names it has are tried first.
 func (r *run) recognise(ctx context.Context) (best plan, err error) {
+	if best, err = r.recogniseLayers(ctx); err != nil || best.assignment != nil {
+		return best, err
+	}
 	var byName, others []*assignment.Assignment
 	for _, a := range assignment.Builtins() {
 		switch {
+		case ofLayers(a):
 		case r.session != nil && a.Adapter == "", r.session == nil && !forAnyLanguage(a):
 		case r.session != nil && r.hasUsualName(a):
 			byName = append(byName, a)

@@ -3,6 +3,7 @@ package grade
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,7 +37,8 @@ type trial struct {
 	target  int // the definition's ID, or its Alternate
 	reading assignment.Reading
 	fit     fit
-	why     string // for unfit
+	why     string // for unfit, and for blank if there is more to say
+	remark  string // on what the reading's probe left out
 	numeric bool   // it computes finite differences
 	// findings are kept for as long as the fit is unsure.
 	findings []search.Finding
@@ -48,6 +50,9 @@ type trialKey struct {
 	reading string
 }
 
+// expression is the op of scalar autograd engines.
+const expression = "expression"
+
 // trialCases is one case of each shape that a family has.
 const trialCases = 6
 
@@ -57,18 +62,21 @@ func (r *run) try(ctx context.Context, a *assignment.Assignment, part assignment
 	if t, done := r.trials[key]; done {
 		return t, nil
 	}
-	s, err := r.suites.get(a, reading, trialCases)
-	if err != nil {
-		return trial{}, err
-	}
 	t := trial{Definition: d, target: target, reading: reading}
-	impl := r.caller(target, reading).implementation(ctx)
+	if err := r.probe(ctx, &t); err != nil {
+		return t, err
+	}
+	s, err := r.suites.get(a, t.reading, trialCases)
+	if err != nil {
+		return t, err
+	}
+	impl := r.caller(target, t.reading).implementation(ctx)
 	result, err := search.Try(s.problems, impl)
 	if err == nil {
 		t.findings = result.Findings
 		t.assess()
 		if t.fit >= unsure && t.fit != crashes {
-			t.numeric, err = differences(t.findings, impl)
+			t.numeric, err = r.differences(ctx, t, impl)
 		}
 	}
 	if err == nil && t.fit == crashes && part.Forward != "" && r.session != nil {
@@ -79,6 +87,30 @@ func (r *run) try(ctx context.Context, a *assignment.Assignment, part assignment
 	}
 	r.trials[key] = t
 	return t, err
+}
+
+// probe narrows a trial's reading to the cases that the code is written for.
+// Where the probe itself fails, the cases will show why.
+func (r *run) probe(ctx context.Context, t *trial) error {
+	if t.reading.Probe == "" || r.session == nil || r.stopped[t.target] != nil {
+		return nil
+	}
+	outcome, err := r.session.Run(ctx, t.reading.Probe, t.target, t.reading.Settings)
+	if stopped, ok := errors.AsType[*worker.Stopped](err); ok {
+		r.stopped[t.target] = stopped
+		return nil
+	}
+	var found struct {
+		Options map[string]any
+		Remark  string
+	}
+	if err == nil && json.Unmarshal(outcome.Result, &found) == nil {
+		narrowed := assignment.Reading{Options: found.Options}.With(t.reading)
+		if _, invalid := narrowed.Family(); invalid == nil {
+			t.reading, t.remark = narrowed, found.Remark
+		}
+	}
+	return err
 }
 
 // assess sets the fit from the findings.
@@ -107,8 +139,15 @@ func (t *trial) assess() {
 	switch {
 	case refused != nil && !refused.blank:
 		t.fit, t.why = unfit, refused.unfit
-	case refused != nil && ran == 0, zero > 0 && zero+right == ran && zero > right:
-		t.fit = blank
+	// A layer may be written for one mode and still blank for another.
+	case refused != nil && (ran == 0 || ran == right && t.reading.Op != assignment.Dense):
+		t.fit, t.why = blank, refused.unfit
+	case zero > 0 && t.reading.Op == expression && !t.Blank: // an engine has no template of zeros
+		t.fit = matches
+	case zero > 0 && zero+right == ran && zero > right:
+		if t.fit = blank; !t.Blank && t.reading.Op != assignment.Dense {
+			t.why = "its gradients are still all zero"
+		}
 	case ran == 0:
 		t.fit = crashes
 	case right == len(t.findings):
@@ -161,6 +200,15 @@ func (t trial) explained(most int) bool {
 	return len(diagnose.Explain(search.Observations(t.findings), t.findings[0].Report.Precision, most).Bugs) > 0
 }
 
+// progress adds up how far each case got. A layer that is read wrongly may
+// crash on most shapes, and be right on the few where two axes are alike.
+func (t trial) progress() (sum int) {
+	for _, f := range t.findings {
+		sum += slices.Index([]search.Cause{search.Raised, search.WrongForward, search.WrongGradient, ""}, f.Cause)
+	}
+	return sum
+}
+
 // best tries a definition under each reading of a part, and returns the closest fit.
 func (r *run) best(ctx context.Context, a *assignment.Assignment, part assignment.Part, d python.Definition) (trial, error) {
 	var trials []trial
@@ -175,6 +223,9 @@ func (r *run) best(ctx context.Context, a *assignment.Assignment, part assignmen
 		if slices.ContainsFunc(trials, func(t trial) bool { return t.fit == matches }) {
 			break // the other version of its helpers is only for another part
 		}
+	}
+	if trials[0].reading.Op != assignment.Dense {
+		return slices.MaxFunc(trials, func(a, b trial) int { return cmp.Or(a.progress()-b.progress(), int(a.fit-b.fit)) }), nil
 	}
 	closest := slices.MaxFunc(trials, func(a, b trial) int { return int(a.fit - b.fit) })
 	// A bug at the output leaves no tensor right, but its name shows the network.

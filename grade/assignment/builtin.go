@@ -19,6 +19,10 @@ var builtins = []string{
 	"nielsen/nielsen",
 	"deeplearning-ai/deeplearning-ai-week3",
 	"deeplearning-ai/deeplearning-ai-week4",
+	"cs231n/cs231n-layers",
+	"cs231n/cs231n-rnn",
+	"cs231n/cs231n-fc-net",
+	"cs231n/cs231n-neural-net",
 }
 
 // Builtins returns the assignments that nabla knows by name. Callers share them.

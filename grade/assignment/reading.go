@@ -16,12 +16,15 @@ import (
 type Reading struct {
 	// Op is "dense", the default, or the name of a layer. Options say which of
 	// its cases are drawn.
-	Op      string         `toml:"op"`
-	Options map[string]any `toml:"options"`
+	Op      string         `toml:"op,omitempty"`
+	Options map[string]any `toml:"options,inline,omitempty"`
 	// Call is the adapter's function, by default the part's name. Settings are
 	// passed to it.
-	Call     string         `toml:"call"`
-	Settings map[string]any `toml:"settings"`
+	Call     string         `toml:"call,omitempty"`
+	Settings map[string]any `toml:"settings,inline,omitempty"`
+	// Probe is an adapter's function that finds which cases the code is written
+	// for, such as an engine's operators. It supplies the options that are not set.
+	Probe string `toml:"probe,omitempty"`
 }
 
 // Dense is the Op of a dense network.
@@ -52,7 +55,7 @@ func (r Reading) With(change Reading) Reading {
 		maps.Copy(merged, b)
 		return merged
 	}
-	return Reading{cmp.Or(change.Op, r.Op), merge(r.Options, change.Options), cmp.Or(change.Call, r.Call), merge(r.Settings, change.Settings)}
+	return Reading{cmp.Or(change.Op, r.Op), merge(r.Options, change.Options), cmp.Or(change.Call, r.Call), merge(r.Settings, change.Settings), cmp.Or(change.Probe, r.Probe)}
 }
 
 // Key is equal for two readings that draw the same cases.

@@ -1,0 +1,353 @@
+"""CS231n's convention: a forward function returns (out, cache), and its backward takes the cache.
+
+A network keeps its parameters in a dict, and its loss method returns (loss, grads).
+"""
+
+from __future__ import annotations
+
+import dis
+import random
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Callable
+
+import numpy as np
+
+from nabla import Answer, Case, Function, Student, Unavailable, Unfit
+
+Results = tuple[dict[str, Any], dict[str, Any]]  # outputs and gradients
+
+
+def layer(student: Student, case: Case) -> Answer:
+    """Call a pair whose forward function takes the case's arrays, then its settings."""
+    args = [*(a.astype(int) for a in case.given.values()), *case.inputs.values()]
+    options = case.options
+    if "eps" in options:
+        args.append({"mode": "train", "eps": options["eps"]})
+    elif "stride" in options:
+        args.append({k: v for k, v in options.items() if k not in ("exact", "average")})
+    return Answer(*_pair(student, case, args))
+
+
+def groupnorm(student: Student, case: Case) -> Answer:
+    x, gamma, beta = case.inputs.values()
+    wide = (1, len(gamma), 1, 1)
+    if case.settings["wide"]:
+        gamma, beta = gamma.reshape(wide), beta.reshape(wide)
+    param = {"mode": "train", "eps": case.options["eps"]}
+    outputs, grads = _pair(student, case, [x, gamma, beta, case.options["groups"], param])
+    for name in ("gamma", "beta"):
+        if np.shape(grads[name]) == wide:
+            grads[name] = np.ravel(grads[name])
+    return Answer(outputs, grads)
+
+
+def dropout(student: Student, case: Case) -> Answer:
+    keep = case.options["keep"]
+    p = keep if case.settings["p"] == "keep" else 1 - keep
+    param = {"p": p, "mode": "test" if case.options["test"] else "train"}
+    forward = _forward(student, case)
+    below = True if forward is None else _keeps_below(forward, p, keep) is not False
+    with _replaying([case.given["mask"]], keep, below):
+        return Answer(*_pair(student, case, [case.inputs["x"], param]))
+
+
+def loss(student: Student, case: Case) -> Answer:
+    """Call a loss, which returns its own gradient."""
+    given = [a.astype(bool if name == "mask" else int) for name, a in case.given.items()]
+    with _templates(student, [student.target]):
+        value, dx = _items(student.target(case.inputs["x"], *given), ["loss", "dx"])
+    return Answer({"loss": value}, {"x": dx})
+
+
+def _forward(student: Student, case: Case) -> Function | None:
+    return next((f for f in student.functions() if f.name == case.settings["forward"]), None)
+
+
+def _pair(student: Student, case: Case, args: list[Any]) -> Results:
+    name, backward, forward = case.settings["forward"], student.target, _forward(student, case)
+    names = case.settings.get("outputs", ["out"])
+    if backward.blank:
+        raise NotImplementedError
+    outputs: dict[str, Any] = {}
+    if forward is not None:
+        try:
+            with _templates(student, [forward]):
+                *values, cache = _items(forward(*args), [*names, "cache"], name)
+                _require(values)
+        except NotImplementedError:
+            raise Unfit(f"unfinished: its forward pass, {name}, is still blank") from None
+        outputs = Answer(dict(zip(names, values))).outputs
+    else:
+        cache = _cache_without_forward(backward, case, args)
+    with _templates(student, [backward]):
+        result = backward(*case.upstream.values(), cache)
+        grads = _items(result, ["d" + key for key in case.inputs])
+        _require(grads)
+    return outputs, dict(zip(case.inputs, grads))
+
+
+def _items(result: Any, names: list[str], function: str = "it") -> list[Any]:
+    if result is None:
+        raise NotImplementedError
+    if len(names) == 1:
+        return [result]
+    if not isinstance(result, (tuple, list)) or len(result) != len(names):
+        raise Unfit(f"{function} does not return {', '.join(names)}")
+    return list(result)
+
+
+def _require(values: Iterable[Any]) -> None:
+    if any(value is None for value in values):
+        raise NotImplementedError
+
+
+@contextmanager
+def _templates(student: Student, functions: list[Function]) -> Iterator[None]:
+    """Tell a crash that comes of a gap in the template from a bug."""
+    try:
+        yield
+    except (AttributeError, TypeError, NameError) as error:
+        # The template itself ends in out.astype(…), or in returning names that nothing has set.
+        unset = isinstance(error, NameError) and functions[0].blank
+        if unset or "'NoneType' object has no attribute 'astype'" in str(error):
+            raise NotImplementedError from None
+        if "NoneType" in str(error):
+            _refuse_blank_helpers(student, functions)
+        raise
+
+
+def _refuse_blank_helpers(student: Student, functions: list[Function]) -> None:
+    known = {f.name: f for f in reversed(student.functions())}
+    for function in functions:  # it grows
+        functions += [known.pop(name) for name in function.calls if name in known]
+    for helper in functions[1:]:
+        probe = (np.eye(2), np.ones(2), np.ones(2), {"mode": "train"})
+        if helper.blank or (helper.name == "batchnorm_forward" and helper(*probe)[0] is None):
+            raise Unfit(f"unfinished: it needs {helper.name}, which is still blank")
+
+
+def _cache_without_forward(backward: Function, case: Case, args: list[Any]) -> Any:
+    """Make the cache that a lone backward function unpacks, or else the template's."""
+    known = _cacheable(case, args)
+    code = [op for op in dis.get_instructions(backward.value) if op.opname != "EXTENDED_ARG"]
+    wanted = case.settings.get("cache", [])
+    for i, op in enumerate(code):
+        if op.opname == "UNPACK_SEQUENCE" and backward.params[-1] in _operands(code[i - 1 : i]):
+            names = [re.sub("_", "", n.lower()) for n in _operands(code[i + 1 :])[: op.argval]]
+            if "var" in known and "eps" not in names:
+                del known["var"], known["samplevar"]  # it may have ε in it already
+            if all(name in known for name in names):
+                wanted = names
+            elif len(names) != len(wanted):
+                wanted = []
+            break
+    if not wanted:
+        forward = case.settings["forward"]
+        raise Unfit(f"unfinished: its cache comes from {forward}, which is missing")
+    return known[wanted[0]] if len(wanted) == 1 else tuple(known[name] for name in wanted)
+
+
+def _operands(code: list[dis.Instruction]) -> list[Any]:
+    """List the variables that instructions name. Newer Pythons put two in one."""
+    pairs = (op.argval if isinstance(op.argval, tuple) else (op.argval,) for op in code)
+    return [name for pair in pairs for name in pair]
+
+
+def _cacheable(case: Case, args: list[Any]) -> dict[str, Any]:
+    """Return the values whose usual names leave no doubt, in lower case without underscores."""
+    known = {name.lower().replace("_", ""): a for name, a in case.inputs.items()}
+    known.update(dict.fromkeys(("convparam", "poolparam", "dropoutparam"), args[-1]))
+    if "keep" in case.options:
+        known["mask"] = case.given["mask"] / case.options["keep"]
+    elif "x" in case.given:
+        known["x"] = args[0]
+    elif case.settings["forward"] == "rnn_step_forward":
+        x, prev_h, Wx, Wh, b = args
+        known["nexth"] = np.tanh(x @ Wx + prev_h @ Wh + b)
+    elif case.settings["forward"] == "batchnorm_forward":
+        x, eps = args[0], case.options["eps"]
+        centred, std = x - x.mean(0), np.sqrt(x.var(0) + eps)
+        for names, value in {
+            "eps": eps,
+            "mu mean samplemean": x.mean(0),
+            "var samplevar": x.var(0),
+            "std sqrtvar": std,
+            "invstd ivar istd": 1 / std,
+            "xmu xc xcentered xcentred": centred,
+            "xhat xnorm xnormalized xn": centred / std,
+        }.items():
+            known.update(dict.fromkeys(names.split(), value))
+    return known
+
+
+def standalone_net(student: Student, case: Case) -> Answer:
+    """neural_net.py, whose loss takes the strength of the penalty."""
+    if "reg" not in student.target.params:
+        raise Unfit("its loss does not take reg")
+    model = student.target.owner(*_widths(case))
+    return _network(student, case, model, reg=case.options["reg"])
+
+
+def two_layer_net(student: Student, case: Case) -> Answer:
+    if "reg" not in _constructor(student):
+        raise Unfit("its constructor does not take reg")
+    model = student.target.owner(*_widths(case), reg=case.options["reg"])
+    return _network(student, case, model)
+
+
+def fully_connected_net(student: Student, case: Case) -> Answer:
+    keep = case.options["keep"]
+    p, below = _dropout_style(student, keep)
+    model = _deep_model(student, _widths(case), case.options["reg"], case.options["norm"], p)
+    with _replaying([a for name, a in case.given.items() if "mask" in name], keep, below):
+        return _network(student, case, model)
+
+
+def written_blocks(student: Student, _argument: object) -> dict[str, Any]:
+    """Find which normalisations the network has been given so far, and whether it has dropout."""
+    norms, keeps, missing = [""], [1.0], []
+    for norm in ("batchnorm", "layernorm"):
+        if "gamma1" in _deep_model(student, [2, 2, 2], 0, norm, None).params:
+            norms.append(norm)
+        elif norm == "batchnorm" or "normalization" in _constructor(student):
+            missing.append(norm)
+    with _replaying([np.ones(4)], 0.75, True) as draws:
+        try:
+            _deep_model(student, [2, 2, 2], 0, "", 0.75).loss(np.eye(2), np.arange(2))
+        except Exception as error:
+            draws.used += "NoneType" not in str(error)  # a crash of its own is for the search
+    if draws.used:
+        keeps.append(0.75)
+    else:
+        missing.append("dropout")
+    remark = f"It has no {' or '.join(missing)} yet, so that was not checked." if missing else ""
+    return {"options": {"norm": norms, "keep": keeps}, "remark": remark}
+
+
+def _constructor(student: Student) -> list[str]:
+    return next((m.params for m in student.methods() if m.name == "__init__"), [])
+
+
+def _widths(case: Case) -> list[int]:
+    weights = [a for name, a in case.inputs.items() if name[0] == "W"]
+    return [len(weights[0]), *(w.shape[1] for w in weights)]
+
+
+def _deep_model(student: Student, widths: list[int], reg: float, norm: str, p: Any) -> Any:
+    wishes = {"reg": reg, "dtype": np.float64, "normalization": norm or None}
+    wishes["use_batchnorm"] = norm == "batchnorm"
+    if p is not None:
+        wishes.update(dropout=p, dropout_keep_ratio=p)
+    taken = {name: wishes[name] for name in _constructor(student) if name in wishes}
+    if "reg" not in taken:
+        raise Unfit("its constructor does not take reg")
+    return student.target.owner(widths[1:-1], widths[0], widths[-1], **taken)
+
+
+def _network(student: Student, case: Case, model: Any, **extra: float) -> Answer:
+    if not model.params:
+        raise NotImplementedError
+    for name, value in case.inputs.items():
+        if np.size(model.params.get(name, ())) != value.size:
+            raise Unfit(f"its params have no {name} of shape {value.shape}")
+        row = np.shape(model.params[name]) == (1, *value.shape)
+        model.params[name] = value[None] if row else value
+    with _templates(student, [student.target]):
+        result = model.loss(case.given["x"], case.given["y"].astype(int), **extra)
+    value, grads = _items(result, ["loss", "grads"])
+    _require([value, grads or None])
+    return Answer({"loss": value}, {name: grads[name] for name in case.inputs if name in grads})
+
+
+def _dropout_style(student: Student, keep: float) -> tuple[float | None, bool]:
+    """Return the p at which the student's dropout keeps this share, and how it compares."""
+    if keep == 1:
+        return None, True
+    for p in (keep, 1 - keep):
+        if (below := _keeps_below(student.find("dropout_forward"), p, keep)) is not None:
+            return p, below
+    return keep, True
+
+
+def _keeps_below(forward: Callable[..., Any], p: float, keep: float) -> bool | None:
+    """Tell whether dropout keeps the units that draw low numbers. None is for another rate."""
+    mask = np.array([[1, 0, 0], [1, 1, 0]])
+    for below in (True, False):
+        with _replaying([mask], keep, below) as draws:
+            try:
+                kept = forward(np.ones(mask.shape), {"p": p, "mode": "train"})[0] != 0
+            except Exception:  # the call that counts will report it
+                return None
+        if not draws.used and np.any(kept) and not np.all(kept):
+            raise Unavailable("nabla cannot replay how the mask is drawn; use np.random.rand")
+        if np.array_equal(kept, mask):
+            return below
+    return None
+
+
+class _Draws:
+    """A random generator whose numbers give the case's masks, at the right rate alone.
+
+    Each number lies just to one side of the threshold. Whoever draws again, in
+    the backward pass, gets each mask moved along by one, as the catalogue's bug does.
+    """
+
+    def __init__(self, masks: list[Any], keep: float, below: bool) -> None:
+        again = [np.roll(mask.ravel(), -1) for mask in reversed(masks)]
+        kept = np.concatenate([mask.ravel() for mask in masks] + again)
+        numbers = keep + np.where(kept, -0.01, 0.01)
+        self._numbers = numbers if below else 1 - numbers
+        self._next = self.used = 0
+
+    def random(self, size: Any = None, *_args: object, **_kwargs: object) -> Any:
+        shape = () if size is None else size
+        places = self._next + np.arange(np.prod(shape, dtype=int))
+        self._next, self.used = self._next + len(places), self.used + 1
+        return self._numbers.take(places, mode="wrap").reshape(shape)[()]
+
+    random_sample = ranf = sample = random
+
+    def rand(self, *shape: int) -> Any:
+        return self.random(shape)
+
+    def uniform(self, low: float = 0, high: float = 1, size: Any = None) -> Any:
+        return low + (high - low) * self.random(size)
+
+    def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        return (self.random(np.broadcast(n, p).shape if size is None else size) < p) * n
+
+    def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+        values = np.arange(a) if np.ndim(a) == 0 else np.asarray(a)
+        shares = np.full(len(values), 1 / len(values)) if p is None else p
+        return values[np.searchsorted(np.cumsum(shares), self.random(size))]
+
+    def randn(self, *shape: int) -> Any:
+        from statistics import NormalDist
+
+        return np.vectorize(NormalDist().inv_cdf)(self.random(shape))
+
+    def seed(self, *_args: object, **_kwargs: object) -> _Draws:
+        if 2 * self._next >= len(self._numbers):  # the forward pass is over
+            self._next = 0
+        return self
+
+    def default_rng(self, seed: object = None) -> _Draws:
+        return self if seed is None else self.seed()
+
+    RandomState = default_rng
+
+
+@contextmanager
+def _replaying(masks: list[Any], keep: float, below: bool) -> Iterator[_Draws]:
+    draws = _Draws(masks or [np.ones(1)], keep, below)
+    places = [(np.random, name) for name in vars(_Draws) if name[0] != "_"] + [(random, "random")]
+    originals = [(module, name, getattr(module, name)) for module, name in places if masks]
+    for module, name, _ in originals:
+        setattr(module, name, getattr(draws, name))
+    try:
+        yield draws
+    finally:
+        for module, name, original in originals:
+            setattr(module, name, original)

@@ -1,0 +1,141 @@
+package grade
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+)
+
+// ofLayers reports whether a is a set of separate functions with fixed names,
+// of which a file may hold any few.
+func ofLayers(a *assignment.Assignment) bool {
+	return !slices.ContainsFunc(a.Parts, func(p assignment.Part) bool { return !p.ByName || p.AllReadings()[0].Op == assignment.Dense })
+}
+
+// everydayOps turn up, under the courses' names, in networks written from scratch.
+var everydayOps = []string{"relu", "sigmoid", "add", "multiply", "dropout", "softmax_loss"}
+
+// passName is narrower than backwardName: it leaves out helpers such as zero_grad.
+var passName = regexp.MustCompile(`(?i)^[^_].*backward|^back_?(ward|prop)|^gradients?$`)
+
+// recogniseLayers returns the assignment of layers that the submission answers
+// best, cut down to the functions that it has, or a zero plan. No code runs
+// for an assignment whose names are absent.
+func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
+	if r.session == nil {
+		return plan{}, nil
+	}
+	assignments := slices.DeleteFunc(slices.Clone(assignment.Builtins()), func(a *assignment.Assignment) bool { return !ofLayers(a) })
+	scope := r.scope(assignments)
+	var plans []plan
+	for _, a := range assignments {
+		choices, err := r.present(ctx, a, scope)
+		if err != nil {
+			return plan{}, err
+		}
+		if slices.ContainsFunc(choices, func(c choice) bool { return c.vouches(scope, choices) }) {
+			plans = append(plans, plan{assignment: a, choices: choices})
+		}
+	}
+	if len(plans) == 0 {
+		return plan{}, nil
+	}
+	best := slices.MaxFunc(plans, func(a, b plan) int { return written(a.choices) - written(b.choices) })
+	// One file may hold both the layers and the networks of a course.
+	for _, p := range plans {
+		for _, c := range p.choices {
+			if p.assignment != best.assignment && p.assignment.Python().Source == best.assignment.Python().Source &&
+				c.File == best.choices[0].File && !chosen(best.choices, c.Definition) {
+				best.choices = append(best.choices, c)
+			}
+		}
+	}
+	cut := *best.assignment
+	cut.Parts = nil
+	for _, c := range best.choices {
+		cut.Parts = append(cut.Parts, c.part)
+	}
+	best.assignment = &cut
+	if left := r.passesLeftOver(scope, best.choices); len(left) > 0 {
+		best.understood = cut.Title + ", which has no part for " + strings.Join(left, ", ")
+	}
+	return best, nil
+}
+
+// scope returns the definitions that the submission is about: those of the main
+// file, unless that only drives the code that it imports.
+func (r *run) scope(assignments []*assignment.Assignment) []python.Definition {
+	ownWork := slices.ContainsFunc(r.definitions, func(d python.Definition) bool {
+		return d.Main && (passName.MatchString(d.Name) || slices.ContainsFunc(assignments, func(a *assignment.Assignment) bool {
+			return slices.ContainsFunc(a.Parts, func(p assignment.Part) bool { return usuallyNamed(p, d) })
+		}))
+	})
+	return slices.DeleteFunc(slices.Clone(r.definitions), func(d python.Definition) bool {
+		return r.Func != "" && !d.Named(r.Func) || r.Func == "" && ownWork && !d.Main
+	})
+}
+
+// present returns the choices for those parts of a that have a definition in scope.
+func (r *run) present(ctx context.Context, a *assignment.Assignment, scope []python.Definition) ([]choice, error) {
+	inScope := func(d python.Definition) bool {
+		return slices.ContainsFunc(scope, func(s python.Definition) bool { return s.ID == d.ID })
+	}
+	cut := *a
+	cut.Parts = slices.DeleteFunc(slices.Clone(a.Parts), func(p assignment.Part) bool {
+		if r.Func != "" { // it names no part, so only the usual name can say which is meant
+			return !slices.ContainsFunc(scope, func(d python.Definition) bool { return usuallyNamed(p, d) || p.Op == expression && r.isEngine(d) })
+		}
+		return !slices.ContainsFunc(r.named(a, p), inScope) && r.brokenDefinition(p) == nil
+	})
+	if len(cut.Parts) == 0 {
+		return nil, nil
+	}
+	choices, err := r.choose(ctx, &cut)
+	return slices.DeleteFunc(choices, func(c choice) bool {
+		// A class with another constructor, or a function with other parameters, is someone's own.
+		return c.absent() || c.broken == nil && c.fit == unfit && (c.Class != "" || !hasUsualSignature(c.part, c.Definition))
+	}), err
+}
+
+// vouches reports whether this choice shows that the file answers its assignment.
+func (c choice) vouches(scope []python.Definition, all []choice) bool {
+	usual := c.broken != nil || c.fit > unfit && hasUsualSignature(c.part, c.Definition)
+	if !slices.Contains(everydayOps, c.part.Op) {
+		return usual || c.fit >= matches || c.fit == otherForward && c.part.Op == expression
+	}
+	// An everyday layer speaks only for a file that has no other backward pass.
+	return (usual || c.fit == passes) && !slices.ContainsFunc(scope, func(d python.Definition) bool {
+		return !chosen(all, d) && !d.Superseded && (passName.MatchString(d.Name) || slices.Contains(d.Calls, c.Name))
+	})
+}
+
+func chosen(choices []choice, d python.Definition) bool {
+	return slices.ContainsFunc(choices, func(c choice) bool { return c.ID == d.ID })
+}
+
+// written weighs the parts that are present, a finished one above a blank one.
+func written(choices []choice) (weight int) {
+	for _, c := range choices {
+		if weight++; c.fit > blank {
+			weight += 2
+		}
+	}
+	return weight
+}
+
+// passesLeftOver names the backward passes, in the files that are judged, that
+// no part checks either directly or through a function that calls them.
+func (r *run) passesLeftOver(scope []python.Definition, choices []choice) (names []string) {
+	for _, d := range scope {
+		judgedFile := slices.ContainsFunc(choices, func(c choice) bool { return c.File == d.File })
+		called := d.Class == "" && slices.ContainsFunc(r.definitions, func(other python.Definition) bool { return slices.Contains(other.Calls, d.Name) })
+		if judgedFile && !called && !d.Superseded && passName.MatchString(d.Name) && !chosen(choices, d) {
+			names = append(names, strings.TrimPrefix(d.Class+"."+d.Name, "."))
+		}
+	}
+	return names
+}

@@ -1,6 +1,10 @@
 package nn
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // layerSteps is backpropagation through one layer, l, as named steps. A bug
 // replaces one of them.
@@ -166,7 +170,7 @@ func (p *Pass) biasRow(l int) Array {
 // a vector, and leaves zeros in any slot that a bug never wrote to.
 func (p *Pass) shapedLikeParams(grads []Array) []Array {
 	for i, param := range p.net.Params {
-		if grads[i].Data == nil {
+		if grads[i].Data == nil || i%2 == 1 && slices.Contains(p.net.Op.NoBias, i/2+1) {
 			grads[i] = Zeros(param.Name, param.Shape...)
 		} else if len(param.Shape) == 1 && grads[i].Shape[0] == 1 {
 			grads[i].Shape = grads[i].Shape[1:]

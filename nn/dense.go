@@ -19,6 +19,9 @@ type Dense struct {
 	Sum bool `json:"sum"`
 	// L2 is λ in the penalty λ/2 · ΣW². Biases are not penalised.
 	L2 float64 `json:"l2"`
+	// NoBias lists the layers, counted from 1, whose bias is no parameter. Its
+	// gradient is zero.
+	NoBias []int `json:"no_bias,omitempty"`
 }
 
 // Stack returns the activations of a network with this many layers.

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nabla/nabla/nn"
 )
@@ -42,6 +43,11 @@ func Exact(c nn.Case) (Solution, error) {
 			penalty := variable(w).times(variable(w)).scale(op.L2 / 2).slope
 			solution[i].Data[j] += penalty
 			solution[i].Rounding[j] += safety * rounded(penalty)
+		}
+	}
+	for l := range op.Activations {
+		if b := c.Inputs[2*l+1]; slices.Contains(op.NoBias, l+1) {
+			solution[2*l+1] = Estimate{Array: nn.Zeros(b.Name, b.Shape...)}
 		}
 	}
 	return solution, nil

@@ -47,6 +47,15 @@ type Networks struct {
 	SoftTargets bool `json:"soft_targets"`
 	// ZeroBiases is for networks that have none.
 	ZeroBiases bool `json:"zero_biases"`
+	// NoBias lists the layers, counted from 1, that have no bias and owe no
+	// gradient for one. It needs a fixed depth.
+	NoBias []int `json:"no_bias"`
+	// Classes makes the targets one-hot under any loss, with every class in any
+	// batch that is long enough, for code that counts the classes in its labels.
+	Classes bool `json:"classes"`
+	// Ordinary keeps to the ordinary regime, for a gradient that is recovered
+	// from a training step: a tiny one is lost in the weights' rounding.
+	Ordinary bool `json:"ordinary"`
 }
 
 // Family returns the networks as a family to search, or an error that says
@@ -55,8 +64,12 @@ func (n Networks) Family() (search.Family, error) {
 	if err := n.validate(); err != nil {
 		return search.Family{}, err
 	}
+	regimes := Regimes()
+	if n.Ordinary {
+		regimes = []Regime{Ordinary}
+	}
 	family := search.Family{
-		Draw:    rapid.Custom(func(t *rapid.T) nn.Case { return n.draw(t, oneOf(t, shapes...), oneOf(t, Regimes()...)) }),
+		Draw:    rapid.Custom(func(t *rapid.T) nn.Case { return n.draw(t, oneOf(t, shapes...), oneOf(t, regimes...)) }),
 		Smaller: n.smaller,
 	}
 	for _, s := range []shape{uneven, even, square, oneOutput, uneven, anyShallow} {
@@ -79,6 +92,9 @@ func (n Networks) validate() error {
 	}
 	if n.Sizes != nil && n.Activations != nil && len(n.Sizes) != len(n.Activations)+1 {
 		return fmt.Errorf("%d activations need %d sizes, not %d", len(n.Activations), len(n.Activations)+1, len(n.Sizes))
+	}
+	if low, high := n.depths(); len(n.NoBias) > 0 && (low != high || slices.Min(n.NoBias) < 1 || slices.Max(n.NoBias) > low) {
+		return fmt.Errorf("no_bias is %v: fix the depth, and count the layers from 1", n.NoBias)
 	}
 	op := nn.Dense{Activations: n.Activations, Loss: cmp.Or(n.Loss, nn.SquaredError)}
 	if op.Activations == nil {
@@ -106,7 +122,7 @@ func (n Networks) draw(t *rapid.T, s shape, regime Regime) nn.Case {
 }
 
 func (n Networks) op(t *rapid.T, layers int) nn.Dense {
-	op := nn.Dense{Activations: slices.Clone(n.Activations), Loss: n.Loss, Sum: n.Sum}
+	op := nn.Dense{Activations: slices.Clone(n.Activations), Loss: n.Loss, Sum: n.Sum, NoBias: n.NoBias}
 	if op.Activations == nil {
 		hidden := cmp.Or(n.Hidden, oneOf(t, nn.Elementwise()...))
 		output := cmp.Or(n.Output, partners[n.Loss], oneOf(t, append(nn.Elementwise(), nn.Sigmoid, nn.Sigmoid, nn.Softmax, nn.Softmax, nn.Softmax)...))

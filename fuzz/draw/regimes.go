@@ -61,12 +61,14 @@ func toHalves(v []float64) {
 	}
 }
 
-// confine makes c obey ZeroBiases and MaxZ. It halves a layer that saturates
+// confine makes c obey ZeroBiases, NoBias and MaxZ. It halves a layer that saturates
 // too far, which keeps its kinks and its dead units.
 func (n Networks) confine(c nn.Case) {
 	op := c.Op.(nn.Dense)
-	for l := 0; n.ZeroBiases && l < len(op.Activations); l++ {
-		clear(c.Inputs[2*l+1].Data)
+	for l := range op.Activations {
+		if n.ZeroBiases || slices.Contains(n.NoBias, l+1) {
+			clear(c.Inputs[2*l+1].Data)
+		}
 	}
 	var pass nn.Pass
 	for l := 0; n.MaxZ > 0 && l < len(op.Activations); l++ {
@@ -89,6 +91,10 @@ func (n Networks) confine(c nn.Case) {
 func (n Networks) drawTargets(t *rapid.T, c nn.Case, regime Regime) {
 	op, y := c.Op.(nn.Dense), c.Given[1]
 	output, width := op.Activations[len(op.Activations)-1], y.Shape[1]
+	if n.Classes {
+		drawClasses(t, y)
+		return
+	}
 	labels := partners[op.Loss] != "" && (!n.SoftTargets || bits(t, 1) == 0)
 
 	// Targets are what the output's activation makes of some scores.
@@ -110,6 +116,24 @@ func (n Networks) drawTargets(t *rapid.T, c nn.Case, regime Regime) {
 			default:
 				target[k] = output.Value(z[k])
 			}
+		}
+	}
+}
+
+// drawClasses gives each row one class. A single output stands for two.
+func drawClasses(t *rapid.T, y nn.Array) {
+	rows, width := y.Shape[0], y.Shape[1]
+	classes := max(width, 2)
+	first := between(t, 0, classes-1)
+	for row := range rows {
+		class := (first + row) % classes
+		if row >= classes {
+			class = between(t, 0, classes-1)
+		}
+		if width == 1 {
+			y.Data[row] = float64(class)
+		} else {
+			y.Data[row*width+class] = 1
 		}
 	}
 }

@@ -29,6 +29,8 @@ def backward_propagation(student: Student, case: Case) -> Answer:
 
 
 def L_model_backward(student: Student, case: Case) -> Answer:
+    if student.target.params[:1] in (["X"], ["x"]):
+        raise Unfit("it takes the input where the prediction belongs")
     parameters, X, Y = _columns(case)
     forward = _sibling(student, "L_model_forward", 2, X, parameters)
     if forward is None:

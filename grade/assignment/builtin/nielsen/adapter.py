@@ -12,6 +12,7 @@ import numpy as np
 
 from nabla import Answer, Case, Student, Unfit
 
+UNBUILT = "_constructor_was_not_run"
 _weights_first: dict[int, bool] = {}
 
 
@@ -21,12 +22,18 @@ def backprop(student: Student, case: Case) -> Answer:
     x, y = case.given["x"].reshape(column), case.given["y"].reshape(column)
 
     outputs = {}
-    for name in ("feedforward", "feed_forward"):
-        prediction = getattr(net, name)(x.copy()) if hasattr(net, name) else None
-        if isinstance(prediction, np.ndarray):
-            outputs["prediction"] = prediction.reshape(1, -1)
+    for method in student.methods() if student.target.class_name else []:
+        if method.name in ("feedforward", "feed_forward") and method.accepts(1):
+            prediction = getattr(net, method.name)(x.copy())
+            if isinstance(prediction, np.ndarray) and prediction.size == y.size:
+                outputs["prediction"] = prediction.reshape(1, -1)
 
-    result = getattr(net, student.target.name)(x, y)
+    try:
+        result = getattr(net, student.target.name)(x, y)
+    except AttributeError as error:
+        if hasattr(net, UNBUILT) and _constructor_params(student):
+            raise Unfit(f"its constructor does not take a list of sizes, and without that {error}") from None
+        raise
     if result is None:
         return Answer(grads={"W1": None})
     if not _is_pair_of_lists(result, len(arrays) // 2):
@@ -43,7 +50,7 @@ def _network(student: Student, case: Case, weights: list[Any], biases: list[Any]
     """Return a network that holds these parameters, and the shape in which it likes a vector."""
     cls, cost = _class(student), _cost(student, case)
     sizes = [weights[0].shape[1], *(len(b) for b in biases)]
-    net, model = _construct(cls, sizes, cost), _construct(cls, [2, 3, 4], cost)
+    net, model = _construct(student, cls, sizes, cost), _construct(student, cls, [2, 3, 4], cost)
     column: tuple[int, ...] = (-1, 1)
     weights_name, biases_name = "weights", "biases"
     for name, value in vars(model).items():  # the lists may have other names
@@ -77,23 +84,33 @@ def _class(student: Student) -> Any:
 def _cost(student: Student, case: Case) -> dict[str, Any]:
     """Return the constructor's cost argument: network2.py has one and network.py does not."""
     quadratic = case.options["loss"] == "squared-error"
-    if "delta" not in student.target.calls:
+    if "delta" not in student.target.calls and "cost" not in _constructor_params(student):
         if quadratic:
             return {}
         raise Unfit("it has the quadratic cost only")
-    word = "quadratic" if quadratic else "entropy"
+    words = ("quadratic", "squared", "mse") if quadratic else ("entropy",)
     for function in student.functions():
-        if function.is_class and word in function.name.lower():
-            static = isinstance(vars(function.value).get("delta"), (staticmethod, classmethod))
+        if function.is_class and any(word in function.name.lower() for word in words):
+            static = any(isinstance(m, (staticmethod, classmethod)) for m in vars(function.value).values())
             return {"cost": function.value if static else function.value()}
     raise Unfit(f"there is no class for the {case.options['loss']} cost")
 
 
-def _construct(cls: Any, sizes: list[int], cost: dict[str, Any]) -> Any:
+def _constructor_params(student: Student, required: bool = False) -> list[str]:
+    for cls in student.functions():
+        if cls.is_class and cls.name == student.target.class_name:
+            return cls.params[: cls.required] if required else cls.params
+    return []
+
+
+def _construct(student: Student, cls: Any, sizes: list[int], cost: dict[str, Any]) -> Any:
+    extras = dict.fromkeys(_constructor_params(student, required=True)[1:], 1)  # a rate, a batch size
     try:
-        return cls(list(sizes), **cost)
+        return cls(list(sizes), **{**extras, **cost})
     except Exception:
-        return object.__new__(cls)  # the backward pass may not need what the constructor sets
+        net = object.__new__(cls)  # the backward pass may not need what the constructor sets
+        setattr(net, UNBUILT, True)
+        return net
 
 
 def _is_pair_of_lists(result: Any, layers: int) -> bool:

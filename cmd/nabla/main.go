@@ -25,8 +25,11 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Check   checkCommand   `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
-	Lecture lectureCommand `cmd:"" help:"Walk through backpropagation, with every figure computed."`
+	Check      checkCommand      `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
+	Lecture    lectureCommand    `cmd:"" help:"Walk through backpropagation, with every figure computed."`
+	Template   templateCommand   `cmd:"" help:"Write a starter file for an assignment."`
+	Doctor     doctorCommand     `cmd:"" help:"Show which Python is used, and how well submissions are confined."`
+	Assignment assignmentCommand `cmd:"" help:"List, write and test assignments."`
 }
 
 // console is where a command writes: results to out, progress and warnings to err.

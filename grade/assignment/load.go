@@ -17,32 +17,75 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// File is the name of the assignment in a folder of its own.
+const File = "assignment.toml"
+
 // Load returns the built-in assignment of that name, or else reads the file
 // at that path, or assignment.toml in the folder there.
 func Load(nameOrPath string) (*Assignment, error) {
-	var names []string
-	for _, a := range Builtins() {
-		if a.Name == nameOrPath {
-			return a, nil
-		}
-		names = append(names, a.Name)
+	a, unknown := Builtin(nameOrPath)
+	if unknown == nil {
+		return a, nil
 	}
 	info, err := os.Stat(nameOrPath)
 	if err != nil {
-		slices.Sort(names)
-		return nil, fmt.Errorf("no assignment %q: give a .toml file, or one of %s", nameOrPath, strings.Join(names, ", "))
+		return nil, fmt.Errorf("no assignment %q: give a .toml file, or one of %s", nameOrPath, builtinNames())
 	}
 	if info.IsDir() {
-		nameOrPath = filepath.Join(nameOrPath, "assignment.toml")
+		nameOrPath = filepath.Join(nameOrPath, File)
 	}
-	a, err := read(os.DirFS(filepath.Dir(nameOrPath)), filepath.Base(nameOrPath))
-	if err == nil {
-		err = a.Validate()
-	}
-	if err != nil {
+	if a, err = load(nameOrPath); err != nil {
 		return nil, fmt.Errorf("%s: %w", nameOrPath, err)
 	}
 	return a, nil
+}
+
+// Builtin returns the built-in assignment of that name.
+func Builtin(name string) (*Assignment, error) {
+	for _, a := range Builtins() {
+		if a.Name == name {
+			return a, nil
+		}
+	}
+	return nil, fmt.Errorf("no built-in assignment %q: choose from %s", name, builtinNames())
+}
+
+func builtinNames() string {
+	var names []string
+	for _, a := range Builtins() {
+		names = append(names, a.Name)
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}
+
+// load reads and checks a teacher's own assignment.
+func load(file string) (*Assignment, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	folder, name := os.DirFS(filepath.Dir(file)), filepath.Base(file)
+	a, err := read(folder, name)
+	if err != nil {
+		return nil, err
+	}
+	if a.Name+".toml" == File {
+		a.Name = filepath.Base(filepath.Dir(file))
+	}
+	if a.Base != "" {
+		text, err := readText(folder, name)
+		if err != nil {
+			return nil, err
+		}
+		if a, err = a.overBase(text); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.keepOnly(); err != nil {
+		return nil, err
+	}
+	return a, a.Validate()
 }
 
 // read decodes an assignment and the files that it names.
@@ -53,16 +96,16 @@ func read(fsys fs.FS, file string) (*Assignment, error) {
 	}
 	var version struct{ Format int }
 	if toml.Unmarshal(text, &version) == nil && version.Format != Format {
-		return nil, fmt.Errorf("this nabla reads assignments that begin with format = %d, and this one has %d", Format, version.Format)
+		if version.Format > Format {
+			return nil, fmt.Errorf("it has format %d, and this nabla reads format %d: use a newer nabla", version.Format, Format)
+		}
+		return nil, fmt.Errorf("it must begin with the line format = %d", Format)
 	}
 	a := &Assignment{Name: strings.TrimSuffix(path.Base(file), ".toml"), Feedback: Everything, Files: map[string]string{}}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(a); err != nil {
 		return nil, explain(err)
 	}
-	for _, name := range append(slices.Collect(maps.Values(a.Modules)), a.Adapter, a.Starter, a.Solution) {
-		if name == "" {
-			continue
-		}
+	for _, name := range a.fileNames() {
 		text, err := readText(fsys, path.Join(path.Dir(file), name))
 		if err != nil {
 			return nil, fmt.Errorf("it names %s, which must be in its own folder: %w", name, err)
@@ -70,6 +113,12 @@ func read(fsys fs.FS, file string) (*Assignment, error) {
 		a.Files[name] = string(text)
 	}
 	return a, nil
+}
+
+// fileNames lists the files that the assignment names.
+func (a *Assignment) fileNames() []string {
+	names := append(slices.Sorted(maps.Values(a.Modules)), a.Adapter, a.Starter, a.Solution)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func readText(fsys fs.FS, name string) ([]byte, error) {

@@ -26,6 +26,8 @@ func (a *Assignment) Validate() error {
 		return fmt.Errorf("cases is %d: choose from %d to %d", a.Cases, minCases, maxCases)
 	case !(a.Limits.Seconds >= 0 && a.Limits.Seconds <= 3600) || a.Limits.MemoryMiB < 0 || a.Limits.MemoryMiB > 1<<20:
 		return errors.New("limits: seconds must be from 0 to 3600, and memory_mib from 0 to 1048576")
+	case a.Solution != "" && slices.Index(a.fileNames(), a.Solution) < len(a.fileNames())-1:
+		return fmt.Errorf("%s is the model solution, so it cannot also be the starter, the adapter or a module: students can read those", a.Solution)
 	case len(a.Parts) == 0:
 		return errors.New("there is no [[part]]")
 	}

@@ -75,7 +75,11 @@ def _through_network(case: Case, layer: Callable[[Any, Any, str], Any]) -> Answe
 
 
 def _columns(case: Case) -> tuple[dict[str, Any], Any, Any]:
-    return {name: np.atleast_2d(a).T for name, a in case.inputs.items()}, case.given["x"].T, case.given["y"].T
+    return (
+        {name: np.atleast_2d(a).T for name, a in case.inputs.items()},
+        case.given["x"].T,
+        case.given["y"].T,
+    )
 
 
 def _sigmoid(Z: Any) -> Any:
@@ -98,7 +102,9 @@ def _caches(parameters: dict[str, Any], A: Any, hidden: Callable[[Any], Any]) ->
 
 def _sibling(student: Student, name: str, count: int, *args: Any, by_name: bool = False) -> Any:
     """Return the pair from the student's forward function, or None if that is not written."""
-    written = [f for f in student.functions() if f.accepts(count) and not f.blank and not f.is_class]
+    written = [
+        f for f in student.functions() if f.accepts(count) and not f.blank and not f.is_class
+    ]
     for function in written:
         if function.name == name:
             result = _call(function, args)
@@ -122,7 +128,9 @@ def _is_pair(result: Any) -> bool:
     return isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], np.ndarray)
 
 
-def _outputs(student: Student, prediction: Any, Y: Any, parameters: dict[str, Any]) -> dict[str, object]:
+def _outputs(
+    student: Student, prediction: Any, Y: Any, parameters: dict[str, Any]
+) -> dict[str, object]:
     outputs = {"prediction": prediction.T.copy()}
     for cost in student.functions():
         if cost.name == "compute_cost" and not cost.blank:
@@ -141,4 +149,6 @@ def _answer(outputs: dict[str, object], grads: Any, layers: int) -> Answer:
     if not isinstance(grads, dict) or not any("d" + name in grads for name in names):
         raise Unfit("it does not return a dict with dW1, db1 and so on")
     found = {name: grads["d" + name] for name in names if "d" + name in grads}
-    return Answer(outputs, {name: None if g is None else np.atleast_2d(g).T for name, g in found.items()})
+    return Answer(
+        outputs, {name: None if g is None else np.atleast_2d(g).T for name, g in found.items()}
+    )

@@ -61,9 +61,16 @@ def forward(student: Student, case: Case) -> Answer:
                 outputs[f"prediction?{i}"] = a.reshape(-1, 1)
                 outputs[f"prediction?logit{i}"] = 0.5 + 0.5 * np.tanh(a.reshape(-1, 1) / 2)
         for loss in student.functions():
-            if outputs and loss.name == "крос_ентропія" and function.name in loss.calls and loss.id >= function.id:
+            if (
+                outputs
+                and loss.name == "крос_ентропія"
+                and function.name in loss.calls
+                and loss.id >= function.id
+            ):
                 with suppress(Exception):  # no part asks for the loss
-                    outputs["loss"] = float(np.asarray(_call(loss, form(_copied(_layers(case))), x, y)).item())
+                    outputs["loss"] = float(
+                        np.asarray(_call(loss, form(_copied(_layers(case))), x, y)).item()
+                    )
         if outputs:
             break
     return Answer(outputs)
@@ -102,7 +109,9 @@ def _form(student: Student, case: Case) -> Form:
 def _first_that_runs(student: Student, depth: int) -> Form | None:
     """Try the backward pass or, as that may be broken, its forward pass, on a small network."""
     x, y = np.full((2, 2), 0.5), np.ones(2)
-    for function, data in [(student.target, (x, y))] + [(f, (x,)) for f in _forward_passes(student)]:
+    for function, data in [(student.target, (x, y))] + [
+        (f, (x,)) for f in _forward_passes(student)
+    ]:
         for form in FORMS:
             widths = [2] * depth + [1]
             layers = [(np.full((m, n), 0.5), np.zeros(n)) for m, n in zip(widths, widths[1:])]
@@ -125,7 +134,9 @@ def _arrays(value: object) -> Iterator[Any]:
 def _gradients(result: Any, depth: int) -> dict[str, object] | None:
     """Name the gradients in a dict, a list of layers, or a tuple that holds one of those."""
     if isinstance(result, dict):
-        named = {str(key).lower().removeprefix("d").removeprefix("grad_"): g for key, g in result.items()}
+        named = {
+            str(key).lower().removeprefix("d").removeprefix("grad_"): g for key, g in result.items()
+        }
         names = [f"{key}{i}" for i in range(1, depth + 1) for key in "Wb"]
         grads = {name: named[name.lower()] for name in names if name.lower() in named}
         return grads if grads or result else dict.fromkeys(names)

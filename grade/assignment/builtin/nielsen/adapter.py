@@ -32,7 +32,9 @@ def backprop(student: Student, case: Case) -> Answer:
         result = getattr(net, student.target.name)(x, y)
     except AttributeError as error:
         if hasattr(net, UNBUILT) and _constructor_params(student):
-            raise Unfit(f"its constructor does not take a list of sizes, and without that {error}") from None
+            raise Unfit(
+                f"its constructor does not take a list of sizes, and without that {error}"
+            ) from None
         raise
     if result is None:
         return Answer(grads={"W1": None})
@@ -46,7 +48,9 @@ def backprop(student: Student, case: Case) -> Answer:
     return Answer(outputs, grads)
 
 
-def _network(student: Student, case: Case, weights: list[Any], biases: list[Any]) -> tuple[Any, tuple[int, ...]]:
+def _network(
+    student: Student, case: Case, weights: list[Any], biases: list[Any]
+) -> tuple[Any, tuple[int, ...]]:
     """Return a network that holds these parameters, and the shape in which it likes a vector."""
     cls, cost = _class(student), _cost(student, case)
     sizes = [weights[0].shape[1], *(len(b) for b in biases)]
@@ -59,7 +63,10 @@ def _network(student: Student, case: Case, weights: list[Any], biases: list[Any]
             weights_name = name
         elif shapes in ([(3, 1), (4, 1)], [(3,), (4,)]) and not hasattr(model, biases_name):
             biases_name = name
-    if hasattr(model, weights_name) and [np.shape(W) for W in getattr(model, weights_name)] != [(3, 2), (4, 3)]:
+    if hasattr(model, weights_name) and [np.shape(W) for W in getattr(model, weights_name)] != [
+        (3, 2),
+        (4, 3),
+    ]:
         raise Unfit("its weights are not a list of (units, inputs) matrices")
     if hasattr(model, biases_name) and np.ndim(getattr(model, biases_name)[0]) == 1:
         column = (-1,)
@@ -78,7 +85,9 @@ def _class(student: Student) -> Any:
     if target.params[:1] != ["self"]:
         raise Unfit("it is not a method")
     # Methods pasted without their class.
-    return type("Network", (), {f.name: f.value for f in student.functions() if f.params[:1] == ["self"]})
+    return type(
+        "Network", (), {f.name: f.value for f in student.functions() if f.params[:1] == ["self"]}
+    )
 
 
 def _cost(student: Student, case: Case) -> dict[str, Any]:
@@ -91,7 +100,9 @@ def _cost(student: Student, case: Case) -> dict[str, Any]:
     words = ("quadratic", "squared", "mse") if quadratic else ("entropy",)
     for function in student.functions():
         if function.is_class and any(word in function.name.lower() for word in words):
-            static = any(isinstance(m, (staticmethod, classmethod)) for m in vars(function.value).values())
+            static = any(
+                isinstance(m, (staticmethod, classmethod)) for m in vars(function.value).values()
+            )
             return {"cost": function.value if static else function.value()}
     raise Unfit(f"there is no class for the {case.options['loss']} cost")
 
@@ -104,7 +115,9 @@ def _constructor_params(student: Student, required: bool = False) -> list[str]:
 
 
 def _construct(student: Student, cls: Any, sizes: list[int], cost: dict[str, Any]) -> Any:
-    extras = dict.fromkeys(_constructor_params(student, required=True)[1:], 1)  # a rate, a batch size
+    extras = dict.fromkeys(
+        _constructor_params(student, required=True)[1:], 1
+    )  # a rate, a batch size
     try:
         return cls(list(sizes), **{**extras, **cost})
     except Exception:
@@ -123,7 +136,9 @@ def _is_pair_of_lists(result: Any, layers: int) -> bool:
 
 def _is_reversed(student: Student, result: Any) -> bool:
     """Tell the lists apart by shape, or as last time where all are columns."""
-    first, second = (any(np.ndim(g) == 2 and min(np.shape(g)) > 1 for g in grads) for grads in result)
+    first, second = (
+        any(np.ndim(g) == 2 and min(np.shape(g)) > 1 for g in grads) for grads in result
+    )
     if first != second:
         _weights_first[student.target.id] = first
     return _weights_first.get(student.target.id, False)

@@ -13,6 +13,7 @@ import (
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/python"
 	"github.com/nabla/nabla/grade/source"
+	"github.com/nabla/nabla/grade/worker"
 )
 
 // Checker judges submissions. It draws and solves each assignment's cases once,
@@ -53,6 +54,7 @@ func (c *Checker) Check(ctx context.Context, sub source.Submission) (Result, err
 	result, err := c.check(ctx, sub)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		result, err = c.Refuse(refused.message), nil
+		result.Stopped = string(refused.stopped)
 		if refused.unfinished {
 			result.Verdict = Unfinished
 		}
@@ -121,6 +123,7 @@ func (c *Checker) blank(a *assignment.Assignment) Result {
 type refusal struct {
 	message    string
 	unfinished bool
+	stopped    worker.Why
 }
 
 func (r *refusal) Error() string { return r.message }

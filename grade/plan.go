@@ -45,7 +45,7 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 func (r *run) unrecognised() error {
 	for _, d := range r.definitions {
 		if stopped := r.stopped[d.ID]; stopped != nil {
-			return refuse("%s was stopped: %s", d.Name, stopped.Message)
+			return &refusal{message: d.Name + " was stopped: " + stopped.Message, stopped: stopped.Why}
 		}
 	}
 	for _, problem := range r.problems {

@@ -43,6 +43,8 @@ type Result struct {
 	Parts []Part `json:"parts"`
 	// Notes are about the files, such as a cell that could not be parsed.
 	Notes []string `json:"notes,omitempty"`
+	// Stopped is the limit at which the code was stopped before any part could be judged.
+	Stopped string `json:"stopped,omitempty"`
 	// Sandbox lists the layers that confined the code.
 	Sandbox string `json:"sandbox,omitempty"`
 }

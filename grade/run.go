@@ -44,7 +44,7 @@ func (c *Checker) start(ctx context.Context, sub source.Submission) (*run, error
 		err = r.startCommand(ctx, main, limits)
 	}
 	if stopped, ok := errors.AsType[*worker.Stopped](err); ok {
-		return nil, refuse("it could not be loaded: %s", stopped.Message)
+		return nil, &refusal{message: "it could not be loaded: " + stopped.Message, stopped: stopped.Why}
 	}
 	return r, err
 }

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"flag"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -61,7 +62,11 @@ func referenceAnswer(c nn.Case) search.Answer {
 // The reference goes through the same search as a user's code, so a slip in it
 // is shrunk and reported in the same way.
 func TestReferenceIsRight(t *testing.T) {
-	searchFamily(t, mustFamily(t, everyNetwork), referenceAnswer, 500, 0)
+	family := mustFamily(t, everyNetwork)
+	if result, _ := family.Run(mustProblems(t, family, 0, 100), search.Reference()); result.Failure != nil {
+		t.Errorf("look at %s", suspect(t, *result.Failure))
+	}
+	searchFamily(t, family, referenceAnswer, 500, 0)
 	for _, regime := range draw.Regimes() {
 		t.Run(string(regime), func(t *testing.T) {
 			family := mustFamily(t, everyNetwork)
@@ -69,6 +74,42 @@ func TestReferenceIsRight(t *testing.T) {
 			searchFamily(t, family, referenceAnswer, 200, 0)
 		})
 	}
+}
+
+// suspect names the step of nn's backward pass that a failure points to, by
+// seeing which change to the network makes it go away. The variants cannot name
+// a slip in the reference, as they are built on it.
+func suspect(t *testing.T, f search.Finding) string {
+	curedBy := func(change func(op *nn.Dense)) bool {
+		c := f.Problem.Case
+		op := c.Op.(nn.Dense)
+		change(&op)
+		c.Op = op
+		return mustSolve(t, c).Judge(referenceAnswer(c), oracle.Float64).Cause == ""
+	}
+	linear := func(op *nn.Dense) {
+		op.Activations, op.Loss = nn.Stack(len(op.Activations), nn.Identity, nn.Identity), nn.SquaredError
+	}
+	wrong := func(fromEnd int) bool {
+		tensors := f.Report.Tensors
+		return len(tensors) >= fromEnd && tensors[len(tensors)-fromEnd].Verdict == oracle.Fail
+	}
+	op := f.Problem.Op.(nn.Dense)
+	switch {
+	case curedBy(func(op *nn.Dense) { op.L2 = 0 }):
+		return "the penalty step in nn/backward.go: without L2 the gradient is right"
+	case curedBy(func(op *nn.Dense) { op.Sum = true }):
+		return "the division by the number of rows in nn/backward.go: a summed loss is right"
+	case wrong(2) && !wrong(1):
+		return "weightGradient in nn/backward.go: the last layer's db is right, so its δ is"
+	case wrong(1) && !wrong(2):
+		return "biasGradient in nn/backward.go: the last layer's dW is right, so its δ is"
+	case wrong(1):
+		return fmt.Sprintf("outputError and through in nn/backward.go: δ is already wrong at a %s output under %s", op.Activations[len(op.Activations)-1], op.Loss)
+	case curedBy(linear):
+		return "through and the slopes in nn/backward.go, and that δ is what is pulled back: a linear network is right"
+	}
+	return "pullBack in nn/backward.go: the error goes wrong between layers, even in a linear network"
 }
 
 // Users' code is excused at kinks. The reference promises the slope to the

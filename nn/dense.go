@@ -77,6 +77,21 @@ func (d Dense) Backward(c Case, trace *Trace, bugs ...Bug) ([]Array, error) {
 	return p.Backward(y, bugs...)
 }
 
+// Prepare makes the forward pass of c once, and returns its backward pass, for
+// trying many sets of bugs quickly. Each result holds only until the next call.
+func (d Dense) Prepare(c Case) func(bugs ...Bug) ([]Array, error) {
+	var p Pass
+	y, err := d.run(&p, c)
+	p.workspace = workspace{} // Z and A keep the old one to themselves
+	return func(bugs ...Bug) ([]Array, error) {
+		if err != nil {
+			return nil, err
+		}
+		p.reset()
+		return p.Backward(y, bugs...)
+	}
+}
+
 // run makes the forward pass of c in p, and returns the targets.
 func (d Dense) run(p *Pass, c Case) (Array, error) {
 	if len(c.Given) != 2 {

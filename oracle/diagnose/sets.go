@@ -12,15 +12,33 @@ import (
 // variant that changes that tensor can be part of the explanation.
 type explainer struct {
 	closeness
-	seen     []Observation
+	seen     []evidence
 	variants []variant
 	found    [][]variant
-	budget   int // numbers left to compute
+	bugs     []nn.Bug // scratch
+	budget   int      // numbers left to compute
+}
+
+// evidence is an observation, with the quickest way to try bugs on its case.
+type evidence struct {
+	Observation
+	backward func(bugs ...nn.Bug) ([]nn.Array, error)
+}
+
+func prepare(seen []Observation) []evidence {
+	all := make([]evidence, len(seen))
+	for i, o := range seen {
+		all[i] = evidence{o, o.Case.Backward}
+		if dense, ok := o.Case.Op.(nn.Dense); ok {
+			all[i].backward = dense.Prepare(o.Case)
+		}
+	}
+	return all
 }
 
 // variant is a bug with its position in the catalogue, the order in which bugs combine.
 type variant struct {
-	nn.Bug
+	*nn.Bug
 	rank int
 }
 
@@ -37,24 +55,26 @@ func newExplainer(seen []Observation, precision oracle.Precision) *explainer {
 	if len(seen) == 0 {
 		return nil
 	}
-	e := &explainer{closeness: closenessAt(precision), seen: seen, budget: workLimit}
+	e := &explainer{closeness: closenessAt(precision), seen: prepare(seen), budget: workLimit}
 	var all []nn.Bug
+	kinds := map[string]bool{}
 	for _, o := range seen {
 		// A case with more going on, such as a penalty, has more variants.
-		if variants := o.Case.Op.Variants(); len(all) == 0 {
-			all = variants
-		} else {
-			all = union(all, variants)
+		if kind := o.Case.Op.String(); !kinds[kind] {
+			kinds[kind], all = true, union(all, o.Case.Op.Variants())
 		}
 	}
-	for rank, bug := range all {
-		e.variants = append(e.variants, variant{bug, rank})
+	for rank := range all {
+		e.variants = append(e.variants, variant{&all[rank], rank})
 	}
 	return e
 }
 
 // union keeps the order of both lists as far as they agree.
 func union(a, b []nn.Bug) []nn.Bug {
+	if len(a) == 0 {
+		return slices.Clone(b)
+	}
 	at := 0
 	for _, bug := range b {
 		same := func(other nn.Bug) bool {
@@ -72,10 +92,13 @@ func union(a, b []nn.Bug) []nn.Bug {
 	return a
 }
 
+// kept copies gradients out of memory that is about to be reused.
+func kept(grads []nn.Array) []nn.Array { return nn.Case{Inputs: grads}.Clone().Inputs }
+
 func bugsOf(set []variant) []nn.Bug {
 	bugs := make([]nn.Bug, len(set))
 	for i, v := range set {
-		bugs[i] = v.Bug
+		bugs[i] = *v.Bug
 	}
 	return bugs
 }
@@ -85,12 +108,16 @@ func with(set []variant, v variant) []variant {
 	return slices.Insert(slices.Clone(set), at, v)
 }
 
-// gradients returns nil for a crash.
-func (e *explainer) gradients(o *Observation, set []variant) []nn.Array {
+// gradients returns nil for a crash. The result holds until the next call on o.
+func (e *explainer) gradients(o *evidence, set []variant) []nn.Array {
 	for _, input := range o.Case.Inputs {
 		e.budget -= 200 + len(input.Data)
 	}
-	grads, err := o.Case.Backward(bugsOf(set)...)
+	e.bugs = e.bugs[:0]
+	for _, v := range set {
+		e.bugs = append(e.bugs, *v.Bug)
+	}
+	grads, err := o.backward(e.bugs...)
 	if err != nil {
 		return nil
 	}
@@ -100,7 +127,7 @@ func (e *explainer) gradients(o *Observation, set []variant) []nn.Array {
 // wrongCount counts the observations that differ from the reference, and puts
 // them first.
 func (e *explainer) wrongCount() int {
-	var wrong, right []Observation
+	var wrong, right []evidence
 	for _, o := range e.seen {
 		if e.differing(o.Grads, e.gradients(&o, nil)) != 0 {
 			wrong = append(wrong, o)
@@ -114,10 +141,10 @@ func (e *explainer) wrongCount() int {
 
 // unexplained returns the first observation that set gets wrong, with the
 // gradients that set gives there, or nil if it gets them all right.
-func (e *explainer) unexplained(set []variant) (*Observation, []nn.Array) {
+func (e *explainer) unexplained(set []variant) (*evidence, []nn.Array) {
 	for i := range e.seen {
 		if grads := e.gradients(&e.seen[i], set); e.differing(e.seen[i].Grads, grads) != 0 {
-			return &e.seen[i], grads
+			return &e.seen[i], kept(grads)
 		}
 	}
 	return nil, nil
@@ -143,7 +170,7 @@ func (e *explainer) smallestSets(most int) (sets [][]nn.Bug) {
 
 // extend adds up to room candidates to set. The candidates' changes, and the
 // tensors that were then unexplained, are as the caller saw them on before.
-func (e *explainer) extend(set []variant, room int, candidates []effect, before *Observation, wrongBefore tensors) {
+func (e *explainer) extend(set []variant, room int, candidates []effect, before *evidence, wrongBefore tensors) {
 	o, grads := e.unexplained(set)
 	if o == nil {
 		e.found = append(e.found, set)
@@ -157,13 +184,12 @@ func (e *explainer) extend(set []variant, room int, candidates []effect, before 
 	for _, c := range candidates {
 		// The last bug has to mend every wrong tensor by itself.
 		hopeless := room == 1 && o == before && wrong == wrongBefore && c.changes&wrong != wrong && grads != nil
-		if hopeless || slices.ContainsFunc(set, func(v variant) bool { return v.Excludes(c.Bug) }) {
+		if hopeless || slices.ContainsFunc(set, func(v variant) bool { return v.Excludes(*c.Bug) }) {
 			continue
 		}
 		if c.Tune != nil {
-			tuner := c.Tune
-			c.Bug = fit(c.Bug, o.Grads, func(b nn.Bug) []nn.Array { return e.gradients(o, with(set, variant{b, c.rank})) })
-			c.Tune = tuner
+			tuned := fit(*c.Bug, o.Grads, func(b nn.Bug) []nn.Array { return kept(e.gradients(o, with(set, variant{&b, c.rank}))) })
+			tuned.Tune, c.Bug = c.Tune, &tuned
 		}
 		next := e.gradients(o, with(set, c.variant))
 		if next == nil && grads != nil {
@@ -205,10 +231,11 @@ func hardestToChange(wrong tensors, effects []effect, branches []int) (target te
 // crashingAlike explains code that is right wherever it runs: by one variant
 // that crashes on just the same cases.
 func (e *explainer) crashingAlike(clashed []Observation) (sets [][]nn.Bug) {
+	crashes := prepare(clashed)
 	for _, v := range e.variants {
 		set := []variant{v}
-		runs := func(o Observation) bool { return e.gradients(&o, set) != nil }
-		if o, _ := e.unexplained(set); o == nil && !slices.ContainsFunc(clashed, runs) {
+		runs := func(o evidence) bool { return e.gradients(&o, set) != nil }
+		if o, _ := e.unexplained(set); o == nil && !slices.ContainsFunc(crashes, runs) {
 			sets = append(sets, bugsOf(set))
 		}
 	}

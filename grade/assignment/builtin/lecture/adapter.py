@@ -146,7 +146,7 @@ def _gradients(result: Any, depth: int) -> dict[str, object] | None:
     if len(layers) == depth and None not in layers:
         return as_dict([layer for layer in layers if layer])
     held = (_gradients(item, depth) for item in result if isinstance(item, (dict, list)))
-    return next(filter(None, held), None if result else {"W1": None})
+    return next(filter(None, held), None) if result else {"W1": None}
 
 
 def _layer(item: Any) -> tuple[Any, Any] | None:

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/nabla/nabla/grade/class"
+	"github.com/nabla/nabla/grade/gradebook"
+	"github.com/nabla/nabla/grade/report"
+)
+
+const (
+	overridesFile = "overrides.csv"
+	filledFile    = "gradebook-filled.csv"
+	leftFile      = "gradebook-not-entered.csv"
+)
+
+// resultsFlags is shared by the commands that write a class's results.
+type resultsFlags struct {
+	Out         string   `short:"o" required:"" placeholder:"DIR" help:"The folder for the results."`
+	Gradebook   string   `placeholder:"FILE" help:"Canvas's exported gradebook or Moodle's grading worksheet, of which to fill in a copy."`
+	Column      string   `placeholder:"HEADING" help:"The gradebook's column to fill in, if it has several."`
+	OutOf       float64  `placeholder:"POINTS" help:"What full marks are worth there. By default, the gradebook's own maximum."`
+	Overrides   string   `placeholder:"FILE" help:"Your own scores and comments. By default, overrides.csv among the results."`
+	CSVEncoding codePage `name:"csv-encoding" placeholder:"NAME" help:"The code page of CSV files that are not Unicode, such as windows-1251."`
+}
+
+// codePage is a flag that names a legacy encoding.
+type codePage struct{ encoding.Encoding }
+
+func (c *codePage) UnmarshalText(name []byte) error {
+	if c.Encoding, _ = ianaindex.IANA.Encoding(string(name)); c.Encoding == nil {
+		return fmt.Errorf("%q is no code page that nabla knows: try one like cp866, cp862, windows-1251, gbk, big5, shift_jis or euc-kr", name)
+	}
+	return nil
+}
+
+func (f resultsFlags) open() (*class.Folder, error) {
+	return class.OpenFolder(f.Out, append(report.ClassFiles(), filledFile, leftFile))
+}
+
+func (f resultsFlags) overridesPath() string {
+	return cmp.Or(f.Overrides, filepath.Join(f.Out, overridesFile))
+}
+
+// spreadsheets reads the teacher's own files. The book is nil if none was given.
+func (f resultsFlags) spreadsheets(titles ...string) (book *gradebook.Book, overrides []gradebook.Override, err error) {
+	switch {
+	case f.Gradebook == "" && (f.Column != "" || f.OutOf != 0):
+		err = errors.New("--column and --out-of are about a gradebook: give it to --gradebook")
+	case !(f.OutOf >= 0 && f.OutOf < 1e9):
+		err = fmt.Errorf("--out-of is %g: give a number of points", f.OutOf)
+	case sameFile(f.Gradebook, filepath.Join(f.Out, filledFile)):
+		err = fmt.Errorf("%s is the copy that nabla fills in: give --gradebook the export itself", f.Gradebook)
+	case f.Gradebook != "":
+		book, err = gradebook.Open(f.Gradebook, gradebook.Options{Column: f.Column, Titles: titles, OutOf: f.OutOf, Encoding: f.CSVEncoding.Encoding})
+	}
+	if err == nil && (f.Overrides != "" || exists(f.overridesPath())) {
+		overrides, err = gradebook.ReadOverrides(f.overridesPath(), f.CSVEncoding.Encoding)
+	}
+	return book, overrides, err
+}
+
+// publish applies the overrides, writes the reports and says what is left for the teacher to do.
+func (f resultsFlags) publish(c console, folder *class.Folder, graded *class.Class, whole bool) error {
+	book, overrides, err := f.spreadsheets(graded.Assignment, graded.Title)
+	if err != nil {
+		return err
+	}
+	warnings, err := graded.Override(overrides)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.overridesPath(), err)
+	}
+	if whole && !exists(f.overridesPath()) {
+		if err := writeBytes(folder, overridesFile, []byte(gradebook.BlankOverrides)); err != nil {
+			return err
+		}
+	}
+	// An older copy would not agree with the new reports.
+	if err := folder.Prune(".", func(name string) bool { return name == filledFile || name == leftFile }); err != nil {
+		return err
+	}
+	if err := report.Class(folder, graded); err != nil {
+		return err
+	}
+	fmt.Fprintln(c.out, report.Summary(graded))
+	for _, warning := range warnings {
+		fmt.Fprintf(c.err, "%s: %s\n", f.overridesPath(), report.Inert(warning))
+	}
+	for _, r := range graded.Rows {
+		if graded.Held(r) {
+			fmt.Fprintln(c.out, report.Inert(fmt.Sprintf("Look at %s: %s", r.Name, r.Flag)))
+		}
+	}
+	if book != nil {
+		if err := f.fill(c.out, folder, book, graded); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(c.out, "Open %s. Beside it are %s, and the students' pages in %s/.\n", filepath.Join(f.Out, report.ClassPage), report.GradesFile, report.FeedbackFolder)
+	return nil
+}
+
+func (f resultsFlags) fill(out io.Writer, folder *class.Folder, book *gradebook.Book, graded *class.Class) error {
+	filled, err := book.Fill(graded.Marks())
+	if err != nil {
+		return err
+	}
+	if err := writeBytes(folder, filledFile, filled.Data); err != nil {
+		return err
+	}
+	if err := folder.Write(leftFile, func(w io.Writer) error { return report.NotEntered(w, filled.Left) }); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Entered %d in %s, under %q, out of %g\n", filled.Entered, filepath.Join(f.Out, filledFile), report.Inert(book.Column()), cmp.Or(book.Maximum(), graded.MaxScore()))
+	for _, why := range slices.Sorted(maps.Keys(filled.Left)) {
+		list(out, "  Not entered ("+string(why)+")", filled.Left[why])
+	}
+	return nil
+}
+
+func writeBytes(folder *class.Folder, name string, data []byte) error {
+	return folder.Write(name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// list prints the first few of some names, if there are any.
+func list(out io.Writer, heading string, names []string) {
+	const most = 20
+	if n := len(names); n > most {
+		names = append(names[:most:most], fmt.Sprintf("and %d more", n-most))
+	}
+	if len(names) > 0 {
+		fmt.Fprintln(out, report.Inert(heading+": "+strings.Join(names, "; ")))
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/nabla/nabla/grade"
+	"github.com/nabla/nabla/grade/class"
+)
+
+// overview is the class in figures.
+type overview struct {
+	class.Terms
+	Heading      string
+	Students     []student
+	Mean, Median float64
+	Held         int
+	Verdicts     []tally
+	Scores       []tally
+	Bugs         []tally
+}
+
+// tally is one bar of a chart.
+type tally struct {
+	Label, About string
+	Count        int
+	// Percent is of the longest bar.
+	Percent int
+}
+
+func overviewOf(c *class.Class, students []student) overview {
+	o := overview{Terms: c.Terms, Heading: titleOf(c), Students: students, Verdicts: verdictTallies(c), Bugs: bugTallies(c)}
+	var scores []float64
+	for _, s := range students {
+		if s.Held { // its score is not yet a score
+			o.Held++
+		} else {
+			scores = append(scores, s.Score)
+		}
+	}
+	slices.Sort(scores)
+	for _, score := range scores {
+		o.Mean += score / float64(len(scores))
+	}
+	if n := len(scores); n > 0 {
+		o.Median = (scores[(n-1)/2] + scores[n/2]) / 2
+	}
+	o.Scores = distribution(scores, c.MaxScore())
+	return o
+}
+
+func verdictTallies(c *class.Class) (tallies []tally) {
+	counts := map[grade.Verdict]int{}
+	for _, r := range c.Rows {
+		counts[r.Result.Verdict]++
+	}
+	for _, v := range []grade.Verdict{grade.Pass, grade.Fail, grade.Unfinished, grade.Error, grade.Inconclusive} {
+		if counts[v] > 0 {
+			tallies = append(tallies, tally{Label: string(v), Count: counts[v]})
+		}
+	}
+	return tallies
+}
+
+// bugTallies counts the students who have each bug, the commonest first.
+func bugTallies(c *class.Class) []tally {
+	byName := map[string]tally{}
+	for _, r := range c.Rows {
+		for _, bug := range r.Result.Bugs {
+			t := byName[bug.Name]
+			if t.Count > 0 && t.About != bug.Summary {
+				bug.Summary = "" // one student's does not speak for the rest
+			}
+			byName[bug.Name] = tally{Label: bug.Name, About: bug.Summary, Count: t.Count + 1}
+		}
+	}
+	return scaled(slices.SortedFunc(maps.Values(byName), func(a, b tally) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Label, b.Label)) }))
+}
+
+// distribution has a bar for each whole point where they are few, and else for each tenth. Full marks have their own.
+func distribution(scores []float64, full float64) []tally {
+	steps := 10
+	if full >= 1 && full <= 12 && !slices.ContainsFunc(append(scores, full), func(s float64) bool { return s != float64(int(s)) }) {
+		steps = int(full)
+	}
+	bars := make([]tally, steps+1)
+	for i := range bars {
+		bars[i].Label = fmt.Sprintf("%.4g", full*float64(i)/float64(steps))
+	}
+	for _, score := range scores {
+		at := steps
+		if score < full {
+			at = int(score/full*float64(steps) + 1e-9)
+		}
+		bars[at].Count++
+	}
+	return scaled(bars)
+}
+
+func scaled(tallies []tally) []tally {
+	longest := 1
+	for _, t := range tallies {
+		longest = max(longest, t.Count)
+	}
+	for i, t := range tallies {
+		tallies[i].Percent = (100*t.Count + longest - 1) / longest
+	}
+	return tallies
+}
+
+// Summary says in a line or two how a class did, for a terminal.
+func Summary(c *class.Class) string {
+	text := fmt.Sprintf("%d graded on %s with seed %d", len(c.Rows), Inert(c.Assignment), c.Seed)
+	for i, t := range verdictTallies(c) {
+		text += fmt.Sprintf("%c %d %s", ":,"[min(i, 1)], t.Count, t.Label)
+	}
+	bugs := bugTallies(c)
+	for i, t := range bugs[:min(3, len(bugs))] {
+		text += fmt.Sprintf("%s %s (%d)", []string{"\nCommonest bugs:", ","}[min(i, 1)], t.Label, t.Count)
+	}
+	return text
+}

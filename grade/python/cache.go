@@ -1,0 +1,111 @@
+package python
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// cacheVersion changes with the layout of [entry].
+const cacheVersion = 1
+
+// entry is a cached description. It holds for as long as its stamp does.
+type entry struct {
+	Stamp       [sha256.Size]byte
+	Description description
+}
+
+// describe returns what the probe says of a command, from the cache if nothing
+// that bears on it has changed. The cache is only ever a short cut.
+func describe(ctx context.Context, command string) (description, error) {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return probe(ctx, command)
+	}
+	key := sha256.Sum256(fmt.Append(nil, cacheVersion, command, selectors()))
+	name := filepath.Join(folder, "nabla", fmt.Sprintf("python-%x", key[:8]))
+	var e entry
+	if data, err := os.ReadFile(name); err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&e) == nil {
+		if e.Stamp == stamp(command, e.Description) {
+			return e.Description, nil
+		}
+	}
+	d, err := probe(ctx, command)
+	if err == nil {
+		_ = store(name, entry{stamp(command, d), d})
+	}
+	return d, err
+}
+
+func store(name string, e entry) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(name), "new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	err = gob.NewEncoder(f).Encode(e)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), name)
+}
+
+// selectors returns what decides which Python a command starts and where that
+// looks for packages: variables, and the files by which version managers choose.
+func selectors() []string {
+	found := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return !slices.ContainsFunc(
+			[]string{"PYTHON", "PYENV_", "ASDF_", "MISE_", "PY_PYTHON", "VIRTUAL_ENV=", "CONDA_PREFIX=", "HOME=", "PATH="},
+			func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(variable), prefix) })
+	})
+	slices.Sort(found)
+	folder, _ := os.Getwd()
+	if imports := os.Getenv("PYTHONPATH"); slices.ContainsFunc(filepath.SplitList(imports), isRelative) {
+		found = append(found, folder)
+	}
+	for {
+		for _, name := range []string{".python-version", ".tool-versions", "mise.toml", ".mise.toml"} {
+			if text, err := os.ReadFile(filepath.Join(folder, name)); err == nil {
+				found = append(found, string(text))
+			}
+		}
+		if folder == filepath.Dir(folder) {
+			return found
+		}
+		folder = filepath.Dir(folder)
+	}
+}
+
+func isRelative(name string) bool { return !filepath.IsAbs(name) }
+
+// stamp digests a description, the harness that it was compiled from, and the
+// state of the files whose change would make it untrue.
+func stamp(command string, d description) [sha256.Size]byte {
+	hash := sha256.New()
+	fmt.Fprint(hash, probeSource, harnessSources(), d.Path, d.Imports, d.Prefixes)
+	for _, name := range slices.Sorted(maps.Keys(d.Harness)) {
+		hash.Write(d.Harness[name])
+	}
+	home, _ := os.UserHomeDir()
+	globalChoices := []string{
+		filepath.Join(filepath.Dir(command), "..", "version"), // pyenv's, beside its shims
+		filepath.Join(home, ".tool-versions"), filepath.Join(home, ".config", "mise", "config.toml"),
+	}
+	for _, name := range slices.Concat([]string{command, d.NumPyFolder}, d.Watched, globalChoices) {
+		if info, err := os.Stat(name); err == nil {
+			fmt.Fprintln(hash, name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
+}

@@ -1,0 +1,224 @@
+"""For adapters to a network that follows no course: its globals, and one turn of its loop."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import inspect
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from .budget import Budget, TooCostly
+from .case import Unfit
+from .compiler import compile_tree
+from .standins import Unavailable
+from .steps import Module, Step
+from .student import Student
+from .syntax import NAMED, Facts, last_name, root
+
+
+class Own:
+    """The student's globals as attributes. One that is set lasts until the case ends."""
+
+    _student: Student
+
+    def __init__(self, student: Student) -> None:
+        self.__dict__["_student"] = student
+
+    def __getattr__(self, name: str) -> Any:
+        return self._student.find(name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._student.set(name, value)
+
+
+class Loop(Own):
+    """The training loop at a line, in the target or at the top level, paused before it begins.
+
+    The statements that lead up to it have run, but the given names keep the given
+    values. Its variables are attributes, and turn() runs its body once.
+    """
+
+    _body: CodeType
+    _failures: list[BaseException]
+
+    def __init__(self, student: Student, line: int, given: dict[str, Any], cell: int = 0) -> None:
+        super().__init__(student)
+        home = student._home[0]
+        data = frozenset(name for name, value in given.items() if isinstance(value, np.ndarray))
+        split = _split(home.module, cell, line, frozenset(given), data)
+        self.__dict__.update(_body=split.body, _failures=[])
+        for name in split.stores:  # so that they are put back when the case ends
+            student.set(name, None)
+            del home.globals[name]
+        hooks = {"_nabla_first": _first, "_nabla_return": _Return, "_nabla_missing": Unavailable}
+        for name, value in {
+            **(_defaults(student) if split.inside else {}),
+            **hooks,
+            **given,
+        }.items():
+            student.set(name, value)
+        for code in list(split.before):
+            try:
+                with Budget(cheap=False):
+                    exec(code, home.globals)
+            except TooCostly:
+                split.before.remove(code)
+            except (Exception, Unavailable, _Return) as error:
+                self._failures.append(error)  # the loop may not need it
+            home.globals.update(given)
+
+    def turn(self) -> None:
+        try:
+            exec(self._body, self._student._home[0].globals)
+        except _Return:
+            pass
+        except NameError as error:
+            raise next((f for f in self._failures if not isinstance(f, _Return)), error) from None
+
+
+class _Return(BaseException):
+    """Stands for a return statement of the function that held the loop."""
+
+
+def _first(items: Iterable[object]) -> Iterable[object]:
+    return islice(items, 1)
+
+
+def _defaults(student: Student) -> dict[str, Any]:
+    params = inspect.signature(student.target.value).parameters.values()
+    empty: dict[object, object] = {
+        inspect.Parameter.VAR_POSITIONAL: (),
+        inspect.Parameter.VAR_KEYWORD: {},
+    }
+    return {
+        p.name: empty.get(p.kind, p.default)
+        for p in params
+        if p.default is not p.empty or p.kind in empty
+    }
+
+
+class _Split:
+    """A loop's body, and the statements before it that it depends on, compiled."""
+
+    def __init__(
+        self, step: Step, loop: ast.stmt, before: list[tuple[Step, ast.stmt]], inside: bool
+    ) -> None:
+        self.inside = inside
+        self.stores = set().union(*(Facts(node).stores for _, node in [*before, (step, loop)]))
+        self.before = [_compile(at, copy.deepcopy(node)) for at, node in before]
+        self.body = _compile(step, _once(copy.deepcopy(loop)))
+
+
+@cache
+def _split(
+    module: Module, cell: int, line: int, given: frozenset[str], data: frozenset[str]
+) -> _Split:
+    for step in (step for step in module.steps if step.cell == cell):
+        if isinstance(step.node, (ast.For, ast.While)) and step.node.lineno == line:
+            earlier = [
+                (s, s.node)
+                for s in module.steps[: step.index]
+                if s.runs and not (s.defines or s.imports)
+            ]
+            return _Split(
+                step, step.node, _needed(module, step.node, earlier, given, data), inside=False
+            )
+        for function in ast.walk(step.node):
+            body = function.body if isinstance(function, ast.FunctionDef) else []
+            for i, node in enumerate(body):
+                if isinstance(node, (ast.For, ast.While)) and node.lineno == line:
+                    earlier = [(step, statement) for statement in body[:i]]
+                    return _Split(
+                        step, node, _needed(module, node, earlier, given, data), inside=True
+                    )
+    raise Unfit(f"there is no loop at line {line}")
+
+
+def _needed(
+    module: Module,
+    loop: ast.stmt,
+    earlier: list[tuple[Step, ast.stmt]],
+    given: frozenset[str],
+    data: frozenset[str],
+) -> list[tuple[Step, ast.stmt]]:
+    """Keep the statements that set or change what the loop reads, other than the given names."""
+    wanted, kept = reached(module, Facts(loop).loads), []
+    for step, node in reversed(earlier):
+        facts = Facts(node)
+        sets = facts.stores | ({node.name} if isinstance(node, NAMED) else set())
+        changes = set(facts.amends)
+        for call in (n.value for n in ast.walk(node) if isinstance(n, ast.Expr)):
+            if isinstance(call, ast.Call) and last_name(call.func) not in ("fit", "train"):
+                changes.add(root(call.func))
+                for function in module.bindings.get(last_name(call.func), []):
+                    changes |= function.facts.globals | function.facts.amends
+        if isinstance(node, (ast.Import, ast.ImportFrom)) or wanted & (
+            sets - given | changes - data
+        ):
+            wanted |= reached(module, facts.loads)
+            kept.append((step, node))
+    return kept[::-1]
+
+
+def reached(module: Module, names: Iterable[str]) -> set[str]:
+    """Return the names, with the globals that the definitions among them read in turn."""
+    seen = set(names)
+    pending = list(seen)
+    while pending:
+        for step in module.bindings.get(pending.pop(), []):
+            if step.defines:
+                pending += step.facts.reads - seen
+                seen |= step.facts.reads
+    return seen
+
+
+def _once(loop: Any) -> ast.stmt:
+    """Rewrite a loop to take one turn, and to do without the reports that it cannot make."""
+    if isinstance(loop, ast.While):
+        once: Any = ast.parse("for _nabla_turn in (0,): pass").body[0]
+        once.body = loop.body
+        loop = ast.copy_location(once, loop)
+    loop.iter, loop.orelse = ast.Call(ast.Name("_nabla_first", ast.Load()), [loop.iter], []), []
+    for i, node in enumerate(loop.body):
+        called = last_name(getattr(getattr(node, "value", None), "func", node))
+        reports = isinstance(node, ast.If) or called in ("print", "append", "write")
+        caught = "(Exception, _nabla_missing)" if reports else "_nabla_missing"
+        if reports or isinstance(node, ast.Assign):
+            attempt: Any = ast.parse(f"try: pass\nexcept {caught}: pass").body[0]
+            for part in ast.walk(attempt):
+                ast.copy_location(part, node)
+            attempt.body, loop.body[i] = [node], attempt
+    result: ast.stmt = loop
+    return result
+
+
+def _compile(step: Step, node: ast.stmt) -> CodeType:
+    owner = step.node.name.lstrip("_") if isinstance(step.node, ast.ClassDef) else ""
+    return compile_tree(ast.Module([_Lifted(owner).visit(node)], []), step)
+
+
+class _Lifted(ast.NodeTransformer):
+    """Makes a function's statement mean the same outside it."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        return node
+
+    def visit_Global(self, node: ast.Global) -> ast.stmt:
+        return ast.copy_location(ast.Pass(), node)
+
+    def visit_Return(self, node: ast.Return) -> ast.stmt:
+        return ast.copy_location(ast.Raise(ast.Name("_nabla_return", ast.Load())), node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if self._owner and node.attr.startswith("__") and not node.attr.endswith("__"):
+            node.attr = f"_{self._owner}{node.attr}"
+        return self.generic_visit(node)

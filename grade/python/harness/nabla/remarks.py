@@ -1,0 +1,56 @@
+"""Notes the harmless things that a call does: its prints and its warnings."""
+
+from __future__ import annotations
+
+import io
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_PRINTS = "the code prints"
+
+_seen: dict[str, None] = {}
+
+
+def note(remark: str) -> None:
+    _seen[remark] = None
+
+
+def take() -> list[str]:
+    remarks = list(_seen)
+    _seen.clear()
+    return remarks
+
+
+@contextmanager
+def ignored() -> Iterator[None]:
+    before = dict(_seen)
+    try:
+        yield
+    finally:
+        _seen.clear()
+        _seen.update(before)
+
+
+def printed(*_values: object, **_options: object) -> None:
+    """Stand in for print. Formatting arrays would take longer than the maths."""
+    note(_PRINTS)
+
+
+class _Sink(io.TextIOBase):
+    def write(self, text: str) -> int:
+        note(_PRINTS)
+        return len(text)
+
+
+def _warned(message: object, category: type[Warning], *_where: object) -> None:
+    note(f"the code warns: {category.__name__}: {str(message)[:200]}")
+
+
+def listen() -> None:
+    sys.stdout = _Sink()
+    warnings.showwarning = _warned  # type: ignore[assignment]
+    warnings.simplefilter("always")
+    for about_style in (DeprecationWarning, PendingDeprecationWarning, SyntaxWarning):
+        warnings.simplefilter("ignore", about_style)

@@ -1,0 +1,79 @@
+"""Runs a call with the student's functions instrumented, for Go to find the faulty line.
+
+The functions keep their identity and their globals. Only their code is swapped,
+for the length of the call, so no top-level statement has to run again.
+"""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any, Callable
+
+from .compiler import COMPILED, Compiled, compile_tree
+from .events import TooLong
+from .instrument import RECORDER, instrument
+from .recorder import Recorder
+
+_places: dict[tuple[str, int, int], int] = {}  # a supplied module's lines have no file
+_sites: list[int] = []  # the place of each expression
+_twins: dict[int, tuple[CodeType, CodeType]] = {}  # plain and instrumented, by the former's id
+_done: set[Compiled] = set()
+
+
+def traced(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return the reply of a call, with its trace unless that grew too long."""
+    for compiled in COMPILED:
+        if compiled not in _done and not compiled.step.imports:
+            _done.add(compiled)
+            _make_twins(compiled)
+    recorder = Recorder()
+    holders = gc.get_referrers(*(plain for plain, _ in _twins.values()))
+    functions = [(f, f.__code__) for f in holders if isinstance(f, FunctionType)]
+    functions = [(f, plain) for f, plain in functions if id(plain) in _twins]
+    for function, plain in functions:
+        function.__globals__[RECORDER] = recorder
+        function.__code__ = _twins[id(plain)][1]
+    try:
+        reply = call()
+    finally:
+        for function, plain in functions:
+            function.__code__ = plain
+    if reply.get("raised", {}).get("type") == TooLong.__name__:
+        return reply
+    places = [{"file": file, "cell": cell, "line": line} for file, cell, line in _places]
+    return {**reply, "trace": {**recorder.events.encode(), "places": places, "sites": _sites}}
+
+
+def _make_twins(compiled: Compiled) -> None:
+    step = compiled.step
+    plain = list(_functions(compiled.code))
+    if not plain:
+        return
+
+    def site(line: int) -> int:
+        place = ("", 0, 0) if step.module.supplied else (step.module.path, step.cell, line)
+        _sites.append(_places.setdefault(place, len(_places)))
+        return len(_sites) - 1
+
+    try:
+        instrument(compiled.tree, site)  # in place: the plain code has been made
+        twins = list(_functions(compile_tree(compiled.tree, step)))
+    except (RecursionError, SyntaxError):  # nested too deeply, so it stays a black box
+        return
+    for code in plain:
+        if twin := next((t for t in twins if _outline(t) == _outline(code)), None):
+            twins.remove(twin)
+            _twins[id(code)] = (code, twin)
+
+
+def _functions(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _functions(constant)
+
+
+def _outline(code: CodeType) -> object:
+    return code.co_name, code.co_firstlineno, code.co_freevars

@@ -1,0 +1,48 @@
+"""Describes this interpreter to nabla, and compiles the harness for it.
+
+The harness comes on standard input, as JSON. The answer is the last line printed.
+"""
+
+from __future__ import annotations
+
+import base64
+import importlib.util
+import json
+import marshal
+import os
+import site
+import sys
+
+
+def bytecode(name: str, source: str) -> str:
+    """Return a .pyc file, whose header needs only the magic number when it has no source."""
+    code = compile(source, name, "exec", dont_inherit=True, optimize=2)
+    return base64.b64encode(importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code)).decode()
+
+
+def describe(harness: dict[str, str]) -> dict[str, object]:
+    folders = [*sys.path, *site.getsitepackages(), site.getusersitepackages()]
+    found: dict[str, object] = {
+        "path": sys.executable,
+        "version": ".".join(map(str, sys.version_info[:3])),
+        "imports": [os.path.abspath(entry) for entry in sys.path],
+        "prefixes": [sys.prefix, sys.base_prefix],
+        # Installing or removing a package changes one of these.
+        "watched": [sys.executable, os.path.join(sys.prefix, "pyvenv.cfg"), *folders],
+    }
+    if sys.version_info[:2] < (3, 9):  # noqa: UP036 (this file meets older Pythons too)
+        return found
+    try:
+        import numpy
+    except ImportError as error:
+        if error.name == "numpy":
+            return found
+        raise
+    found["numpy"] = numpy.__version__
+    found["numpyFolder"] = os.path.dirname(os.path.realpath(numpy.__file__))
+    found["harness"] = {name + "c": bytecode(name, source) for name, source in harness.items()}
+    return found
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(describe(json.load(sys.stdin.buffer))))

@@ -1,0 +1,73 @@
+package python
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+var (
+	//go:embed harness/nabla/*.py
+	harnessFiles embed.FS
+	//go:embed harness/probe.py
+	probeSource string
+)
+
+// harnessSources maps the harness's files, as "nabla/serve.py", to their text.
+var harnessSources = sync.OnceValue(func() map[string]string {
+	sources := map[string]string{}
+	names, _ := fs.Glob(harnessFiles, "harness/nabla/*.py") // embedded files cannot fail
+	for _, name := range names {
+		text, _ := harnessFiles.ReadFile(name)
+		sources[strings.TrimPrefix(name, "harness/")] = string(text)
+	}
+	return sources
+})
+
+// description is what harness/probe.py finds out about an interpreter.
+type description struct {
+	Path, Version      string
+	NumPy, NumPyFolder string
+	Imports, Prefixes  []string
+	Watched            []string
+	Harness            map[string][]byte
+}
+
+const probeTime = 30 * time.Second
+
+// probe starts an interpreter to have it describe itself.
+func probe(ctx context.Context, command string) (description, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	sources, err := json.Marshal(harnessSources())
+	if err != nil {
+		return description{}, err
+	}
+	// The working directory decides what a shim runs, but may hold a student's
+	// json.py or numpy.py: it leaves the import path before anything is imported.
+	const run = "import sys; sys.path = [p for p in sys.path if p]; exec(sys.argv[1])"
+	cmd := exec.CommandContext(ctx, command, "-B", "-c", run, probeSource)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(sources), &stderr, time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return description{}, fmt.Errorf("%w: %.200s", err, lastLine(stderr.Bytes()))
+	}
+	var d description
+	if err := json.Unmarshal(lastLine(out), &d); err != nil || d.Path == "" {
+		return description{}, fmt.Errorf("it does not answer like Python 3: %.200q", lastLine(out))
+	}
+	return d, nil
+}
+
+func lastLine(text []byte) []byte {
+	text = bytes.TrimSpace(text)
+	return text[bytes.LastIndexByte(text, '\n')+1:]
+}

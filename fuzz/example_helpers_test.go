@@ -108,7 +108,7 @@ func ExampleBackward() {
 func ExampleStep() {
 	t := new(transcript) // in a test, the *testing.T
 	w1, w2, x, y := 0.5, -1.5, 2.0, 1.0
-	loss := func() float64 { return math.Pow(w2*w1*x-y, 2) / 2 }
+	loss := func() float64 { return (w2*w1*x - y) * (w2*w1*x - y) / 2 }
 	train := func(rate float64) {
 		delta := w2*w1*x - y
 		w2 -= rate * delta * w1 * x

@@ -82,6 +82,9 @@ func (t *tensorSurvey) bands() []group {
 		default:
 			smallest, _ := t.span(g)
 			g.aim = l.aim * max(g.norm, 100*smallest)
+			if len(entries) > 256 {
+				g.aim *= 10 // so many entries cannot all take the long steps that more would need
+			}
 		}
 		groups = append(groups, g)
 	}

@@ -57,6 +57,7 @@ var hostileCurves = map[string]curve{
 		func(x float64) float64 { return (x - 1e8) * (x - 1e8) },
 		func(x float64) float64 { return 2 * (x - 1e8) }, []float64{1e8 + 1, 1e8 - 30.5},
 	},
+	"absorbed":         {func(x float64) float64 { return math.Log(1 + x) }, func(x float64) float64 { return 1 / (1 + x) }, []float64{1e-20, 3e-16, 1e-13, 1e-11, 1e-9, 1e-6}},
 	"cancelled offset": {func(x float64) float64 { return math.Sin(x) + 1e6 - 1e6 }, math.Cos, []float64{0.3, 1, 2}},
 	"sine":             wave(1, 0, 1e-8, 1, 1e4, 1e6, 1e8),
 	"whole periods":    wave(2048*math.Pi, 0, 0.25, 1.0001),

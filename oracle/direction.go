@@ -84,7 +84,7 @@ func (v *survey) clearTogether(tensors []tensorSurvey, shortest, longest float64
 		return
 	}
 	l, claim := v.direction(p, 0, aim, groups...)
-	s := l.descend(l.stepFor(aim), 3, goal{absolute: aim, claim: &claim}, unknownSlope)
+	s := l.descend(l.stepFor(aim), 4, goal{absolute: aim, claim: &claim}, unknownSlope)
 	miss := math.Abs(s.value - claim)
 	if !(miss <= s.bound && s.bound <= aim) {
 		return
@@ -108,7 +108,7 @@ func (v *survey) clearTogether(tensors []tensorSurvey, shortest, longest float64
 // error the size of its own aim changes the slope by aim. With seed 0 the
 // line leans uphill, so that errors in proportion to the gradient do not cancel.
 func (v *survey) direction(p probe, seed int, aim float64, groups ...group) (l line, claim float64) {
-	path, salt := p.path, uint64(seed)<<48+1
+	path := p.path
 	clear(path)
 	var rounding, largest float64
 	for _, g := range groups {
@@ -116,20 +116,7 @@ func (v *survey) direction(p probe, seed int, aim float64, groups ...group) (l l
 		if g.aim > aim {
 			pace = aim / g.aim
 		}
-		// Weights lean uphill: wholly in a small group, and slightly in a large one,
-		// whose entries would otherwise push the function a long way together.
-		grad, lean := v.grad, 0.0
-		if seed == 0 && g.norm > 0 {
-			lean = uphill / math.Sqrt(float64(len(g.entries)))
-		}
-		for _, j := range g.entries {
-			w := weight(uint64(j) + salt)
-			if lean > 0.75 {
-				path[j] = pace * math.Copysign(w, grad[j])
-			} else {
-				path[j] = pace * (w + math.Copysign(lean, grad[j]))
-			}
-		}
+		g.steer(path, v.grad, pace, seed)
 		rounding, largest = rounding+epsilon64*g.norm*g.largest/2, max(largest, g.largest)
 	}
 	return line{
@@ -140,6 +127,27 @@ func (v *survey) direction(p probe, seed int, aim float64, groups ...group) (l l
 		floor:  16 * epsilon64 * lengthScale(largest),
 		limits: v.precision.limits(),
 	}, floats.Dot(path, v.grad)
+}
+
+// steer writes the group's part of a direction into path. With seed 0, small
+// entries and small groups go straight uphill. The rest only lean that way, or
+// together they would push the function too far.
+func (g group) steer(path, grad []float64, pace float64, seed int) {
+	const sign = 1 << 63
+	var lean, small float64
+	if root := math.Sqrt(float64(len(g.entries))); seed == 0 && root <= 8 {
+		small = 2 * g.norm
+	} else if seed == 0 && g.norm > 0 {
+		lean, small = uphill/root, g.norm/root/32
+	}
+	salt, smallBits := uint64(seed)<<48+1, math.Float64bits(small)
+	for _, j := range g.entries {
+		w, slope := math.Float64bits(weight(uint64(j)+salt)), math.Float64bits(grad[j])
+		if aligned := w&^sign | slope&sign; slope&^sign < smallBits {
+			w = aligned // on bits, this takes no branch
+		}
+		path[j] = pace * (math.Float64frombits(w) + math.Copysign(lean, grad[j]))
+	}
 }
 
 // weight hashes key to a number of either sign and of size 1 to 2. None is

@@ -28,6 +28,14 @@ func (p probe) axis(j int) line {
 	}
 }
 
+// scale is the length scale of x, unless s needed steps far beyond it.
+func (s slope) scale(x float64) float64 {
+	if s.step > math.Abs(x) {
+		return max(math.Abs(x), 1)
+	}
+	return lengthScale(x)
+}
+
 func (l line) pilotStep(x float64) float64 { return 2 * math.Cbrt(l.epsilon) * lengthScale(x) }
 
 // derivative estimates the slope of the axis through a variable of value x.
@@ -35,6 +43,9 @@ func (l line) pilotStep(x float64) float64 { return 2 * math.Cbrt(l.epsilon) * l
 func (l line) derivative(x float64) slope {
 	g := goal{relative: l.aim}
 	pilot := l.descend(l.pilotStep(x), 2, g, unknownSlope)
+	if pilot.value == 0 && pilot.curvature == 0 && !pilot.kink && lengthScale(x) < 1 {
+		return l.derivative(1) // a tiny variable that is added to ordinary ones feels no tiny step
+	}
 	if g.met(pilot) {
 		return pilot
 	}
@@ -49,7 +60,7 @@ func (l line) derivative(x float64) slope {
 // rounding is how far right code may be from the slope s at x. It rounds x and
 // what it makes of x, and near a minimum it rounds the residuals it multiplies by.
 func (l line) rounding(s slope, x float64) float64 {
-	rounding := 4 * l.epsilon * s.curvature * lengthScale(x)
+	rounding := 4 * l.epsilon * s.curvature * s.scale(x)
 	if l.noise.size > 0 {
 		rounding += 8 * l.noise.level / math.Sqrt(l.noise.size) * math.Sqrt(s.curvature)
 	}
@@ -79,7 +90,7 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 	s := l.derivative(x)
 	if wary && (s.kink || compare(s).off(l.tolerance)) {
 		// The noise may be greater where this entry was probed than near the point.
-		local := measureNoise(func(t float64) float64 { return l.at(s.step + t*towardsZero(lengthScale(x))) }, len(noiseNodes))
+		local := measureNoise(func(t float64) float64 { return l.at(s.step + t*towardsZero(s.scale(x))) }, len(noiseNodes))
 		if rise := local.noise().at(local.size) / l.noise.at(local.size); rise > 1.2 && (!s.kink || rise < 1e3) {
 			l.noise = local.noise()
 			s = l.derivative(x)
@@ -92,6 +103,11 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 	if wary && f.off(l.tolerance) {
 		// Beside vast terms, all that a variable does can be lost in their rounding.
 		drowned := math.Abs(s.value) <= s.bound && v.horizon > 1e4 && math.Abs(got)*l.pilotStep(min(math.Abs(x), 1)) < 100*l.noise.at(l.value)
+		if s.scale(x) < 1e-6 {
+			// Part of the function may not feel so tiny a step, if ordinary steps tell another story.
+			other := l.derivative(1)
+			drowned = drowned || !other.kink && math.Abs(other.value-s.value) > 3*(other.bound+s.bound)
+		}
 		if support := l.support(got, s, x); support >= 2 || drowned {
 			return finding{sample: sample{j, got, got, 0}, doubt: true, split: support >= 3 && f.off(0.01)}
 		}
@@ -118,13 +134,13 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 // does, and so does a part of the function too coarse to feel the steps of s.
 func (l line) support(claim float64, s slope, x float64) (longest int) {
 	gap, near := math.Abs(claim-s.value), 0
-	for h := max(s.step/3, lengthScale(x)/100); h > l.floor && gap*h > epsilon64*math.Abs(l.value) && near < 3; h /= math.E {
+	for h := max(s.step/3, max(math.Abs(x), 1)/100); h > l.floor && gap*h > epsilon64*math.Abs(l.value) && near < 3; h /= math.E {
 		miss := math.Abs((l.at(h)-l.at(-h))/(2*h) - claim)
 		if near++; !(miss < gap/32) {
 			near = 0
 		}
 		// Far below the steps of s there is no truncation to blame, so one clear vote is worth two.
-		if miss < gap/2 && h < s.step/1000 && gap*h > 4*l.noise.at(l.value) && gap > math.Abs(claim)/100 {
+		if miss < gap/2 && h < s.step/1000 && gap*h > l.noise.at(l.value) && gap > math.Abs(claim)/100 {
 			longest = 2
 		}
 		longest = max(longest, near)

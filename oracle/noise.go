@@ -10,11 +10,11 @@ import (
 // because the rounding errors of evenly spaced points can lie on a line.
 var noiseNodes = [...]float64{67, 191, 277, 419, 523, 673, 761, 883, 1021, 1109, 1259, 1367}
 
-// The spacings are relative to each variable. They are whole multiples of
-// float64's epsilon, so a step towards zero is exact and adds no noise of its own.
+// The spacings are relative to each variable. Even an eighth of one is a whole
+// multiple of float64's epsilon, so a step towards zero is exact and adds no noise of its own.
 const (
 	fineSpacing   = 0x1p-49
-	coarseSpacing = 5_190_929 * epsilon64 // nodes lie a few float32 roundings apart
+	coarseSpacing = 648_871 * fineSpacing // nodes lie a few float32 roundings apart
 	widening      = 37
 )
 
@@ -127,7 +127,7 @@ func measureNoise(at func(t float64) float64, points int) reading {
 	fine := read(at, fineSpacing, points)
 	wide := read(at, coarseSpacing*widening, points)
 	level := wide.deviation <= 24*coarse.deviation && coarse.deviation <= 100*wide.deviation &&
-		coarse.deviation < 1e-4*fine.size && !(coarse.bends && wide.bends)
+		coarse.deviation < 1e-4*fine.size && (!coarse.bends || !wide.bends)
 	switch {
 	case level:
 		coarse.deviation = max(coarse.deviation, wide.deviation)
@@ -153,10 +153,14 @@ func towardsZero(v float64) float64 {
 // calibrate measures the function's noise with every variable moving at once,
 // and settles its precision unless that is known.
 func (p probe) calibrate(points int) {
-	path, speeds := p.path, [...]float64{1, 3, 2, 4} // uneven, lest the path follow a symmetry
+	path := p.path
+	var farthest uint64 // without their signs, floats sort as integers do
 	for j, v := range p.x {
-		path[j] = speeds[uint64(j)*goldenRatio>>62] * towardsZero(v)
+		farthest = max(farthest, math.Float64bits(v)<<1)
+		eighths := 8 + int64(uint64(j)*goldenRatio>>59) // uneven, lest the path follow a symmetry
+		path[j] = float64(eighths) / 8 * towardsZero(v)
 	}
+	p.farthest = math.Float64frombits(farthest >> 1)
 	r := measureNoise(p.along, points)
 	p.magnitude = r.size + r.slope
 	p.noise = r.noise()
@@ -166,6 +170,8 @@ func (p probe) calibrate(points int) {
 			p.precision = Float32
 		}
 	}
+	l := p.precision.limits()
+	p.noise.level += l.underflow * l.epsilon // near underflow, rounding stops shrinking with the value
 }
 
 const goldenRatio = 0x9E3779B97F4A7C15

@@ -1,6 +1,12 @@
 package oracle
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nabla/nabla/nn"
+)
 
 // Precision is the number type that the code under test computes in.
 type Precision string
@@ -41,6 +47,14 @@ func (p Precision) limits() *limits {
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// notFinite is [nn.Array.Finite], with a quick way out for the usual case.
+func notFinite(a nn.Array) error {
+	if finite(floats.Sum(a.Data)) {
+		return nil
+	}
+	return a.Finite()
+}
 
 // norm accumulates a Euclidean norm. Very small and very large terms are
 // summed apart, rescaled, so that no square underflows or overflows.

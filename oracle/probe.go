@@ -19,6 +19,7 @@ type blackBox struct {
 	value     float64 // f(x)
 	noise     noise
 	magnitude float64 // the size of the terms that f is made of
+	farthest  float64 // the largest |x|
 	precision Precision
 
 	ctx     context.Context

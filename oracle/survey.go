@@ -11,10 +11,12 @@ import (
 const (
 	// leafSize is the size of group below which entries are examined singly.
 	leafSize = 4
+	// largeTensor is the size above which not every wrong entry is sought.
+	largeTensor = 128
 	// enoughWrong wrong entries in a large tensor end the search for more.
 	enoughWrong = 32
 	// spotChecks is how many entries are drawn from a large tensor that looks wrong.
-	spotChecks = 24
+	spotChecks = 12
 	// maxSingles limits the entries of a large tensor that are examined singly,
 	// unless a budget is set.
 	maxSingles = 4096
@@ -29,7 +31,6 @@ type survey struct {
 	thorough bool    // examine every entry
 	horizon  float64 // the scale of the largest terms in the function
 	split    string  // names an entry on which steps of different sizes disagree
-	farthest float64 // the largest |x|
 }
 
 func newSurvey(b *blackBox, w *workspace, s Settings, thorough bool) *survey {
@@ -39,11 +40,6 @@ func newSurvey(b *blackBox, w *workspace, s Settings, thorough bool) *survey {
 		points /= 2 // too low a reading costs only time: examine takes another
 	}
 	b.probes[0].calibrate(points)
-	var farthest uint64
-	for _, x := range b.x {
-		farthest = max(farthest, math.Float64bits(x)<<1) // without signs, floats sort as integers
-	}
-	v.farthest = math.Float64frombits(farthest >> 1)
 	v.horizon = max(v.farthest, math.Sqrt(math.Abs(b.value)))
 	return v
 }
@@ -111,43 +107,50 @@ func (t *tensorSurvey) search() {
 		t.open = cmp.Or(t.interruption(), t.open)
 		return
 	}
-	cleared, pending := t.cleared, t.pending
-	for round := 0; len(pending) > 0 && !t.refused.Load(); round++ {
-		if round == 1 && len(t.got) > 4*spotChecks && t.spotCheck() || t.wrong >= enoughWrong && len(t.got) > 4*enoughWrong {
-			t.sampled = true
-			t.open = "many of its entries are slightly off"
-			break
-		}
-		if len(t.seen) > maxSingles && t.budget == 0 {
+	for round := 0; len(t.pending) > 0 && t.open == ""; round++ {
+		switch {
+		case round == 1 && len(t.got) > largeTensor && t.spotCheck():
+			// The samples stand for the tensor.
+			t.sampled, t.open, t.pending, t.cleared = true, slightlyOff, nil, nil
+		case t.wrong >= enoughWrong && len(t.got) > largeTensor:
+			t.sampled, t.open = true, slightlyOff
+		case len(t.seen) > maxSingles && t.budget == 0:
 			t.open = fmt.Sprintf("over %d of its entries are at kinks or too noisy to check together; move the point a little, or set Settings.Budget to go on", maxSingles)
-			break
+		default:
+			t.advance()
 		}
-		split := max(len(pending)-batchSize, 0)
-		batch := slices.Clone(pending[split:])
-		pending = pending[:split]
-		for i, c := range inBatches(t.blackBox, batch, t.clear) {
-			g := batch[i]
-			switch {
-			case c.ok:
-				cleared = append(cleared, c)
-			case len(g.entries) <= leafSize:
-				t.examineAll(g.entries)
-			default:
-				pending = append(pending, t.halve(g, c.pivot)...)
-			}
-		}
+		t.open = cmp.Or(t.interruption(), t.open)
 	}
-	t.open = cmp.Or(t.interruption(), t.open)
-	if t.sampled {
-		return // the samples stand for the tensor
+	for _, g := range t.pending {
+		t.cleared = append(t.cleared, clearance{norm: g.norm}) // unexamined, but part of the tensor's size
 	}
-	for _, c := range cleared {
+	for _, c := range t.cleared {
 		t.gotNorm.add(c.norm)
 		t.wantNorm.add(c.norm)
 		t.difference.add(c.miss)
 		t.bound.add(c.bound)
 		t.faint += c.faint
-		t.partial = t.partial || c.norm > c.bound
+		t.partial = t.partial || c.ok && c.norm > c.bound
+	}
+}
+
+const slightlyOff = "many of its entries are slightly off, too many to examine them all"
+
+// advance probes the batch of groups that were halved last.
+func (t *tensorSurvey) advance() {
+	rest := max(len(t.pending)-batchSize, 0)
+	batch := slices.Clone(t.pending[rest:])
+	outcomes := inBatches(t.blackBox, batch, t.clear)
+	t.pending = append(t.pending[:rest], batch[len(outcomes):]...)
+	for i, c := range outcomes {
+		switch g := batch[i]; {
+		case c.ok:
+			t.cleared = append(t.cleared, c)
+		case len(g.entries) <= leafSize:
+			t.examineAll(g.entries)
+		default:
+			t.pending = append(t.pending, t.halve(g, c.pivot)...)
+		}
 	}
 }
 
@@ -161,13 +164,16 @@ func (t *tensorSurvey) spotCheck() bool {
 		entries[i] = t.offset + i*stride + random.IntN(stride)
 	}
 	t.examineAll(entries)
-	return t.wrong >= spotChecks/4
+	return t.wrong >= spotChecks/3
 }
 
 func (t *tensorSurvey) examineAll(entries []int) {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(j int) bool { return t.seen[j] })
-	for size := 4; len(entries) > 0; size = batchSize {
-		size = min(size, len(entries))
+	for len(entries) > 0 {
+		size := min(batchSize, len(entries))
+		if len(t.seen) == 0 {
+			size = min(size, 2) // if all are wrong, these prove it
+		}
 		wary := !t.stray // once the tensor has failed, more proof only costs time
 		t.record(inBatches(t.blackBox, entries[:size], func(p probe, j int) finding { return t.examine(p, j, wary) }))
 		entries = entries[size:]

@@ -56,7 +56,7 @@ func (c *comparison) add(s sample) {
 }
 
 func (c *comparison) requireFinite() {
-	if err := c.array(c.got).Finite(); err != nil {
+	if err := notFinite(c.array(c.got)); err != nil {
 		c.fault, c.flaw = NotFinite, "the gradient of "+err.Error()
 	}
 }

@@ -37,7 +37,7 @@ func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
 		if err != nil {
 			return plan{}, err
 		}
-		if slices.ContainsFunc(choices, func(c choice) bool { return c.vouches(scope, choices) }) {
+		if slices.ContainsFunc(choices, func(c choice) bool { return c.vouches(a, scope, choices) }) {
 			plans = append(plans, plan{assignment: a, choices: choices})
 		}
 	}
@@ -102,8 +102,11 @@ func (r *run) present(ctx context.Context, a *assignment.Assignment, scope []pyt
 }
 
 // vouches reports whether this choice shows that the file answers its assignment.
-func (c choice) vouches(scope []python.Definition, all []choice) bool {
+func (c choice) vouches(a *assignment.Assignment, scope []python.Definition, all []choice) bool {
 	usual := c.broken != nil || c.fit > unfit && hasUsualSignature(c.part, c.Definition)
+	if a.Adaptable && c.fit == otherForward {
+		return false // it may be a network of the author's own
+	}
 	if !slices.Contains(everydayOps, c.part.Op) {
 		return usual || c.fit >= matches || c.fit == otherForward && c.part.Op == expression
 	}

@@ -23,6 +23,11 @@ var builtins = []string{
 	"cs231n/cs231n-rnn",
 	"cs231n/cs231n-fc-net",
 	"cs231n/cs231n-neural-net",
+	"saito/saito-layers",
+	"saito/saito-two-layer-net",
+	"word2vec/word2vec",
+	"micrograd/micrograd",
+	"attention/attention",
 }
 
 // Builtins returns the assignments that nabla knows by name. Callers share them.

@@ -1,0 +1,92 @@
+"""A scalar autograd engine: a class of numbers with operators, grad and backward()."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, Callable
+
+from nabla import Answer, Case, Student, Unfit
+
+ARITHMETIC = {"add": "add", "sub": "sub", "mul": "mul", "div": "truediv"}
+METHODS = {
+    "neg": ["__neg__"],
+    "pow": ["__pow__"],
+    "relu": ["relu", "ReLU", "Relu"],
+    "tanh": ["tanh"],
+    "exp": ["exp"],
+    "log": ["log", "ln"],
+} | {op: [f"__{name}__"] for op, name in ARITHMETIC.items()}
+
+
+def expression(student: Student, case: Case) -> Answer:
+    if student.target.blank:
+        raise NotImplementedError
+    leaves = {name: _value(student, float(a)) for name, a in case.inputs.items()}
+    unused = iter(leaves.values())
+    values: list[Any] = []
+    for node in case.options["nodes"]:
+        if node["op"] == "input":
+            values.append(next(unused))
+        elif node["op"] == "number":
+            values.append(node["value"])
+        else:
+            values.append(_apply(node["op"], *(values[i] for i in node["args"])))
+    out = _field(values[-1], "data", "value", "val", "v", "_data", "_value")
+    student.target(values[-1])
+    names = ("grad", "gradient", "_grad", "derivative")
+    return Answer({"out": out}, {name: _field(leaf, *names) for name, leaf in leaves.items()})
+
+
+def operators(student: Student, _argument: object) -> dict[str, Any]:
+    """Find the operators that are written, and where they take a plain number."""
+
+    def works(op: str, *args: Any) -> bool:
+        try:
+            _apply(op, *args)
+        except Exception:
+            return False
+        return True
+
+    written = {method.name for method in student.methods() if not method.blank}
+    found = [op for op, names in METHODS.items() if op in ("add", "mul") or written & set(names)]
+    binary = [op for op in found if op in ARITHMETIC]
+    x = _value(student, 1.5)
+    exponents = [n for n in (2, 3, -1, -2, 0.5) if works("pow", x, n)]
+    if not exponents and "pow" in found and works("pow", x, x):
+        found.remove("pow")  # its exponent must be a value too
+    options = {
+        "operators": found,
+        "number_left": [op for op in binary if works(op, 0.5, x)],
+        "number_right": [op for op in binary if works(op, x, 0.5)],
+        "exponents": exponents or [2],
+    }
+    return {"options": options, "remark": f"The operators checked: {', '.join(sorted(found))}."}
+
+
+def _value(student: Student, number: float) -> Any:
+    taken = next((method.params for method in student.methods() if method.name == "__init__"), [])
+    wishes = {"requires_grad": True} if "requires_grad" in taken else {}
+    return student.target.owner(number, **wishes)
+
+
+def _apply(op: str, *args: Any) -> Any:
+    function: Callable[..., Any]
+    if op in ARITHMETIC:
+        function = getattr(operator, ARITHMETIC[op])
+    else:
+        kind = type(args[0])
+        names = [name for name in METHODS[op] if hasattr(kind, name)]
+        if not names:
+            raise Unfit(f"unfinished: it has no {METHODS[op][0]} yet")
+        function = getattr(kind, names[0])
+    result = function(*args)
+    if result is None:
+        raise Unfit(f"unfinished: its {METHODS[op][0]} is still blank")
+    return result
+
+
+def _field(value: Any, *names: str) -> Any:
+    for name in names:
+        if hasattr(value, name):
+            return getattr(value, name)
+    raise Unfit(f"its values have no {names[0]}")

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/optimize/functions"
+
 	"github.com/nabla/nabla/oracle"
 )
 
@@ -113,6 +115,19 @@ func TestCheckRaisesNoAlarmOnHostileSums(t *testing.T) {
 		}
 		if r := mustCheck(t, f, x, grad, nil); r.Verdict == oracle.Fail {
 			t.Errorf("seed %d: %s%v", seed, recipe, r)
+		}
+	}
+}
+
+// Near its minimum, this function adds tiny variables to terms of size 1.
+func TestCheckRaisesNoAlarmBelowTheFunctionsGrain(t *testing.T) {
+	for seed := range uint64(soakRounds(200)) {
+		random := rand.New(rand.NewPCG(seed, 11))
+		x := []float64{random.NormFloat64() * math.Pow10(-random.IntN(20)), random.NormFloat64() * math.Pow10(-10-random.IntN(10))}
+		f, grad := functions.Trigonometric{}, make([]float64, 2)
+		f.Grad(grad, x)
+		if r := mustCheck(t, f.Func, x, grad, nil); r.Verdict == oracle.Fail {
+			t.Errorf("at %v: %v", x, r)
 		}
 	}
 }

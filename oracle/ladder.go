@@ -103,6 +103,9 @@ func (l line) descend(top float64, rungs int, g goal, anchor slope) slope {
 	best := anchor
 	for h := ladderStep(top); h >= l.floor && rungs > 0; h, rungs = h/2, rungs-1 {
 		up, down := l.at(h), l.at(-h)
+		if up == l.value && down == l.value && len(estimates) > 0 && h < 1e3*epsilon64*l.reach {
+			break // the step is lost in rounding, which is not the same as flat
+		}
 		r := rung{}
 		r.odd[0], r.even[0] = (up-down)/(2*h), ((up-l.value)+(down-l.value))/h
 		if !finite(r.odd[0]) || !finite(r.even[0]) {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/nabla/nabla/fuzz/search"
 	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/locate"
 	"github.com/nabla/nabla/grade/python"
 	"github.com/nabla/nabla/grade/worker"
+	"github.com/nabla/nabla/nn"
 	"github.com/nabla/nabla/oracle"
 	"github.com/nabla/nabla/oracle/diagnose"
 )
@@ -32,7 +34,7 @@ func (r *run) search(ctx context.Context, a *assignment.Assignment, c choice) (P
 		err = experiment(&p, c, s.problems[0].Case, impl)
 	case oracle.Fail:
 		if r.explain(&p, result); p.Verdict == Fail && err == nil {
-			err = r.noteUnusualInput(&p, a, c, impl)
+			err = errors.Join(r.noteUnusualInput(&p, a, c, impl), r.locate(ctx, &p, caller, result))
 		}
 	}
 	if _, stopped := errors.AsType[*worker.Stopped](err); stopped && p.Verdict == Fail {
@@ -55,17 +57,43 @@ func (r *run) explain(p *Part, result search.Result) {
 		}
 	}
 	p.Example, p.Bugs = exampleOf(failure), bugsOf(result)
-	for i, bug := range p.Bugs {
-		if bug.Name == diagnose.Unknown && p.At != nil {
-			p.Bugs[i].Place = *p.At
-		}
-	}
 	if note := result.ForwardNote(); note != "" {
 		p.Remarks = append(p.Remarks, note)
 	}
 	for _, other := range result.Diagnosis.Others {
 		p.Remarks = append(p.Remarks, "The same numbers would come from "+strings.Join(diagnose.Names(other), " with ")+".")
 	}
+}
+
+// locate gives each bug its line, where a trace shows one.
+func (r *run) locate(ctx context.Context, p *Part, caller *caller, result search.Result) error {
+	if r.session == nil { // only Python is traced
+		for i, bug := range p.Bugs {
+			if bug.Name == diagnose.Unknown && p.At != nil {
+				p.Bugs[i].Place = *p.At
+			}
+		}
+		return nil
+	}
+	call := caller.call
+	call.Trace = true
+	locator := locate.New(result, func(c nn.Case) (search.Answer, []byte, error) {
+		replies, err := r.worker.Compute(ctx, call, []nn.Case{c})
+		if err != nil {
+			return search.Answer{}, nil, err
+		}
+		return answerOf(c, replies[0]), replies[0].Trace, nil
+	})
+	for i, bug := range p.Bugs {
+		at, err := locator.Line(bug.Name)
+		if err != nil {
+			return err
+		}
+		if at.Line > 0 {
+			p.Bugs[i].Place = r.place(at.File, at.Cell, at.Line)
+		}
+	}
+	return nil
 }
 
 // noteUnusualInput tells the teacher when the course's own checks would have passed this.

@@ -60,14 +60,17 @@ func (p *Pass) Backward(y Array, bugs ...Bug) (grads []Array, err error) {
 
 	grads = make([]Array, len(p.net.Params))
 	s := &steps.output
-	incoming := p.note("error", p.last(), s.outputError(p, s, s.prediction(p)))
+	p.noteChainRule()
+	incoming := s.outputError(p, s, s.prediction(p))
 	floats.Scale(p.rowWeight(), incoming.Data)
+	p.note("error", p.last(), incoming)
 	for l := p.last(); l >= 0; l-- {
 		delta := p.note("δ", l, s.through(p, s, l, incoming))
 		dW := p.note("aᵀδ", l, s.weights.gradient(p, l, delta))
 		db := p.note("Σδ", l, s.biases.gradient(p, l, delta))
 		grads[2*s.weights.slot(p, l)] = p.note("dW", l, p.plus(dW, s.weights.penalty(p), p.net.weights(l)))
 		grads[2*s.biases.slot(p, l)+1] = p.note("db", l, p.plus(db, s.biases.penalty(p), p.biasRow(l)))
+		p.noteTerms(l, delta)
 		if l > 0 {
 			incoming = p.note("error", l-1, s.pullBack(p, l, incoming, delta))
 		}

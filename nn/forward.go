@@ -3,7 +3,6 @@ package nn
 import (
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
@@ -133,12 +132,4 @@ func (p *Pass) rowWeight() float64 {
 		return 1
 	}
 	return 1 / float64(p.rows())
-}
-
-// note records an intermediate of layer l in the trace, and returns it.
-func (p *Pass) note(name string, l int, a Array) Array {
-	if p.trace != nil {
-		p.trace.Note(Array{name + strconv.Itoa(l+1), a.Shape, a.Data})
-	}
-	return a
 }

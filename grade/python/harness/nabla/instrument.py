@@ -12,13 +12,17 @@ from typing import Any, Callable, Union
 RECORDER = "_nabla_recorder"
 
 Function = Union[ast.FunctionDef, ast.Lambda]
+Sites = Callable[[int, str], int]
 
 _COMPUTING = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp)
 _COLLECTING = (ast.List, ast.Tuple, ast.Dict, ast.ListComp, ast.DictComp)
 
 
-def instrument(tree: ast.AST, site: Callable[[int], int]) -> None:
-    """Rewrite in place each function in a tree. site numbers an expression, given its line."""
+def instrument(tree: ast.AST, site: Sites) -> None:
+    """Rewrite in place each function in a tree.
+
+    site numbers an expression, given its line and the variable that it binds, if any.
+    """
     for node in ast.iter_child_nodes(tree):
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             _Rewriter(site).visit(node)
@@ -65,9 +69,12 @@ class _Indices(ast.NodeTransformer):
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, site: Callable[[int], int]) -> None:
-        self._site = site
+    def __init__(self, site: Sites) -> None:
+        self._number = site
         self._branch = -1  # the site of the innermost if
+
+    def _site(self, line: int, variable: str = "") -> int:
+        return self._number(line, variable)
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, (ast.ClassDef, ast.AsyncFunctionDef, ast.JoinedStr, ast.Delete)):
@@ -147,7 +154,8 @@ class _Rewriter(ast.NodeTransformer):
         return [self._bound("loaded", node.target), node, self._bound("updated", node.target)]
 
     def _bound(self, method: str, name: ast.Name) -> ast.stmt:
-        return _statement(name, method, self._site(name.lineno), name.id, _load(name.id))
+        site = self._site(name.lineno, "" if method == "loaded" else name.id)
+        return _statement(name, method, site, name.id, _load(name.id))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if not isinstance(node.ctx, ast.Load):

@@ -17,7 +17,8 @@ from .instrument import RECORDER, instrument
 from .recorder import Recorder
 
 _places: dict[tuple[str, int, int], int] = {}  # a supplied module's lines have no file
-_sites: list[int] = []  # the place of each expression
+_variables = {"": 0}
+_sites: list[int] = []  # for each expression, its place and the variable that it binds
 _twins: dict[int, tuple[CodeType, CodeType]] = {}  # plain and instrumented, by the former's id
 _done: set[Compiled] = set()
 
@@ -52,10 +53,11 @@ def _make_twins(compiled: Compiled) -> None:
     if not plain:
         return
 
-    def site(line: int) -> int:
+    def site(line: int, variable: str) -> int:
         place = ("", 0, 0) if step.module.supplied else (step.module.path, step.cell, line)
         _sites.append(_places.setdefault(place, len(_places)))
-        return len(_sites) - 1
+        _sites.append(_variables.setdefault(variable, len(_variables)))
+        return len(_sites) // 2 - 1
 
     try:
         instrument(compiled.tree, site)  # in place: the plain code has been made

@@ -1,0 +1,214 @@
+package locate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nabla/nabla/fuzz/search"
+	"github.com/nabla/nabla/nn"
+)
+
+// inquiry sorts the events of one trace, in search of one bug. "Right" means as
+// the code would have it without that bug, though with any others.
+type inquiry struct {
+	*trace
+	tolerance float64
+	samples   float64
+	// right holds the intermediates, and steps what may lie between them.
+	right, steps *known
+	// symptoms holds the intermediates that a named bug changes, as it has them,
+	// and cures the same ones without it.
+	symptoms *known
+	cures    map[string]nn.Array
+	present  *known // every number that was computed; made on first use
+
+	wrong []result
+	// suspect holds what a wrong result depends on, and cleared what a right value does.
+	suspect, cleared events
+	// needed holds what a right result depends on, and explained the steps to any right number.
+	needed, explained events
+
+	// For each line, the frames in which it worked and the lines that called it
+	// where it did not. Both are made on first use.
+	proven  map[Place][]int
+	callers map[Place][]Place
+}
+
+// result is a gradient or an output, with the events that delivered it.
+type result struct {
+	got, want nn.Array
+	events    []*event
+}
+
+// newInquiry returns nil if the case cannot show the bug. without lists the
+// other bugs, and with all of them; it is nil for a bug that has no variant.
+func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, with, without []nn.Bug) *inquiry {
+	var notes nn.Trace
+	grads, err := c.Op.Backward(c, &notes, without...)
+	outputs, _ := c.Forward()
+	if err != nil {
+		return nil
+	}
+	q := &inquiry{trace: t, tolerance: tolerance, samples: samples(c), cures: map[string]nn.Array{}}
+	var delivered []*event
+	for i, got := range slices.Concat(answer.Grads, answer.Outputs) {
+		r := result{got: got, events: q.deliverers(got)}
+		if i < len(answer.Grads) {
+			r.want = grads[i]
+		} else {
+			r.want = outputs[slices.IndexFunc(outputs, func(a nn.Array) bool { return a.Name == got.Name })]
+		}
+		if same(r.got, r.want, 10*tolerance) {
+			delivered = append(delivered, r.events...)
+		} else if i < len(answer.Grads) || len(r.want.Shape) > 0 || !same(r.got, r.want, 1e-3) { // a loss may have an ε
+			q.wrong = append(q.wrong, r)
+		}
+	}
+	if answer.Raised != nil {
+		crashes := t.where(func(e *event) bool { return e.kind == crashed })
+		q.wrong = []result{{events: crashes[max(len(crashes)-1, 0):]}}
+	}
+
+	factors := []float64{1, q.samples}
+	if !slices.ContainsFunc(q.wrong, func(r result) bool { return r.ratio(tolerance) < 0 }) {
+		factors = append(factors, -1, -q.samples)
+	}
+	arrays := slices.Concat(c.Inputs, c.Given, c.Upstream, notes, grads, outputs)
+	q.right = newKnown(arrays, factors, tolerance)
+	q.symptoms = newKnown(q.changed(c, notes, with), factors, tolerance)
+
+	var ends []*event
+	for _, r := range q.wrong {
+		ends = append(ends, r.events...)
+	}
+	q.suspect, q.needed = t.behind(ends...), t.behind(delivered...)
+	q.clear(delivered)
+	return q
+}
+
+// clear works out what the right values vouch for. One that was only computed
+// again explains the steps to it, but may itself have been wanted nowhere.
+func (q *inquiry) clear(delivered []*event) {
+	type identity struct {
+		name      string
+		size      int
+		magnitude float32
+	}
+	seen := map[identity]bool{}
+	var explained []*event
+	for _, e := range q.events {
+		if e.moves() || !q.isRight(e) {
+			continue
+		}
+		m := q.right.of(e.value)
+		id := identity{m.array.Name, e.size, float32(floats.Norm(e.Data, 1) / math.Abs(m.factor))}
+		if explained = append(explained, e.inputs...); !seen[id] && !q.symptomatic(e) {
+			delivered = append(append(delivered, e.inputs...), e.steering...)
+		}
+		seen[id] = true
+	}
+	q.cleared, q.explained = q.behind(delivered...), q.behind(explained...)
+}
+
+// samples is the N of a mean over the batch.
+func samples(c nn.Case) float64 {
+	batch := c.Inputs
+	if _, dense := c.Op.(nn.Dense); dense {
+		batch = c.Given
+	}
+	if len(batch) == 0 || len(batch[0].Shape) == 0 {
+		return 1
+	}
+	return float64(batch[0].Shape[0])
+}
+
+// changed returns the notes that differ when the pass has all the bugs.
+func (q *inquiry) changed(c nn.Case, right nn.Trace, with []nn.Bug) (changed []nn.Array) {
+	var notes nn.Trace
+	if with != nil {
+		_, _ = c.Op.Backward(c, &notes, with...) // a crash leaves the notes up to it
+	}
+	for _, note := range notes {
+		if i := slices.IndexFunc(right, func(a nn.Array) bool { return a.Name == note.Name }); i >= 0 {
+			cure := right[i]
+			right = slices.Delete(slices.Clone(right), i, i+1) // a name may recur
+			// Where the 1/N sits is a matter of style until the very end.
+			if ratio := (result{got: note, want: cure}).ratio(q.tolerance); slices.ContainsFunc(q.right.factors, func(f float64) bool { return math.Abs(ratio/f-1) < q.tolerance }) {
+				continue
+			} else if math.Abs(ratio*q.samples-1) < q.tolerance || same(note, cure, q.tolerance) {
+				continue
+			}
+			q.cures[note.Name] = cure
+		}
+		changed = append(changed, note)
+	}
+	return changed
+}
+
+// ratio returns got ÷ want if that is one number throughout, and otherwise 0.
+func (r result) ratio(tolerance float64) float64 {
+	var along, length float64
+	for i, v := range r.want.Data[:min(len(r.got.Data), len(r.want.Data))] {
+		along, length = along+v*r.got.Data[i], length+v*v
+	}
+	if length == 0 || !same(r.got, scaled(r.want, along/length), 10*tolerance) {
+		return 0
+	}
+	return along / length
+}
+
+// deliverers returns the last events to hold the numbers of a result.
+func (q *inquiry) deliverers(a nn.Array) (found []*event) {
+	for _, v := range a.Data {
+		if e := q.latest[v]; e != nil && !slices.Contains(found, e) {
+			found = append(found, e)
+		}
+	}
+	// Two results may have the same numbers, or none that tell.
+	sum := sumOf(a.Data)
+	for _, e := range slices.Backward(q.events) {
+		if e.kind == received && e.sum == sum && e.size == len(a.Data) && !e.flat() {
+			return []*event{e}
+		}
+	}
+	return found
+}
+
+func (q *inquiry) isRight(e *event) bool { return !e.flat() && q.right.of(e.value).found() }
+
+// open reports whether an event could be to blame.
+func (q *inquiry) open(e *event) bool {
+	// Two wrong signs make a right value, which clears neither.
+	return q.suspect.has(e) && (!q.cleared.has(e) || q.symptomatic(e) && !q.isRight(e) && e.size > 1)
+}
+
+func (q *inquiry) symptomatic(e *event) bool { return !e.flat() && q.symptoms.of(e.value).found() }
+
+// doubtful reports whether an event made numbers that are not known to be right.
+func (q *inquiry) doubtful(e *event) bool {
+	return e.kind == computed && !e.moves() && !e.constant && !e.flat() && q.open(e) && !q.isRight(e) &&
+		(!q.explained.has(e) || q.symptomatic(e))
+}
+
+// plausible reports whether a doubtful event may well be a step towards a right value.
+func (q *inquiry) plausible(e *event) bool { return q.derived().of(e.value).found() }
+
+func (q *inquiry) derived() *known {
+	if q.steps == nil {
+		q.steps = newKnown(steps(q.right.arrays), q.right.factors, q.tolerance)
+	}
+	return q.steps
+}
+
+// covers reports whether every wrong result depends on one of some events.
+func (q *inquiry) covers(chosen func(*event) bool) bool {
+	reached := make(events, len(q.events))
+	for _, e := range q.events {
+		reached[e.time] = chosen(e) || slices.ContainsFunc(e.inputs, reached.has) || slices.ContainsFunc(e.steering, reached.has)
+	}
+	return !slices.ContainsFunc(q.wrong, func(r result) bool {
+		return len(r.events) > 0 && !slices.ContainsFunc(r.events, reached.has)
+	})
+}

@@ -42,7 +42,7 @@ type logicalLine struct {
 var (
 	// escapeStart matches a magic, a shell command, a request for help, and the assignment of their result.
 	escapeStart = regexp.MustCompile(`^(?:[%!?]|[\pL\pN_.*]+\?\??[ \t]*$|[\pL\pN_., \t]+=[ \t]*[%!]|` +
-		`(?:pip3?|conda) install |(?:cd|ls|mkdir) +[\pL~/.])`)
+		`(?:pip3?|conda) install |(?:cd|ls|mkdir) +(?:[\pL~.]|/\pL))`)
 	// statementStart matches a line that cannot be inside brackets, so that one left open costs one statement.
 	statementStart = regexp.MustCompile(`^(?:[ \t]*(?:def|class|import|return|while|try)\b|from \S+ import )`)
 )

@@ -43,6 +43,10 @@ func (d *dialect) upgrade(e *editor, s tokens) {
 			e.after(s[len(s)-1], ")")
 		}
 	}
+	// The rarer old tokens are no evidence: a Python 3 file may have them by a slip.
+	if len(e.edits) > before {
+		d.two++
+	}
 	inBackticks := false
 	for i, t := range s {
 		if t.text == "`" && s[0].text != "`" { // a line that starts with one is Markdown
@@ -54,9 +58,6 @@ func (d *dialect) upgrade(e *editor, s tokens) {
 		if t.text == "xrange" && s.is(i+1, "(") || t.text == "cPickle" || t.text == "raw_input" {
 			d.two++
 		}
-	}
-	if len(e.edits) > before {
-		d.two++
 	}
 }
 

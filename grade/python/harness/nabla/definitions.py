@@ -74,6 +74,13 @@ class Definition:
         facts = written.step.facts if node is written.step.node else Facts(node)
         bound = (self.owner is not None or self.is_class) and not written.static
         params = parameters(node)[int(bound) :]
+        # A template may return a name that the top level then assigns its result to.
+        bindings = written.step.module.bindings
+        constants = {
+            name
+            for name in facts.reads & bindings.keys()
+            if not isinstance(getattr(bindings[name][0].node, "value", None), ast.Call)
+        }
         return {
             "params": params,
             "required": max(len(params) - len(node.args.defaults), 0),
@@ -81,7 +88,7 @@ class Definition:
             "static": written.static,
             "returns": returned(node, facts),
             "calls": [name for name in facts.calls if name],
-            "blank": not self.is_class and is_blank(node),
+            "blank": not self.is_class and is_blank(node, constants),
         }
 
 

@@ -63,7 +63,8 @@ def report(error: BaseException, target: Definition | None) -> dict[str, Any]:
 
 def _innermost(error: BaseException) -> tuple[dict[str, Any], int]:
     """Return the student's innermost frame, if any, and the adapter's line."""
-    place, adapter_line = {}, 0
+    place: dict[str, Any] = {}
+    adapter_line = 0
     trace = error.__traceback__
     while trace:
         code = trace.tb_frame.f_code

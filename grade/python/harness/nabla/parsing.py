@@ -18,7 +18,7 @@ def parse(cell: dict[str, Any]) -> tuple[list[ast.stmt], list[dict[str, Any]]]:
     lines = cell["code"].split("\n")
     starts = cell.get("statements") or [1]
     statements: list[ast.stmt] = []
-    problems = []
+    problems: list[dict[str, Any]] = []
     for start, end in zip(starts, [*starts[1:], len(lines) + 1]):
         text = "\n".join(lines[start - 1 : end - 1])
         try:

@@ -113,11 +113,14 @@ def returned(function: Def, facts: Facts) -> list[str]:
     return [last_name(item) for item in items]
 
 
-def is_blank(function: Def) -> bool:
-    """Tell a template: it raises NotImplementedError, or only unpacks and returns constants."""
+def is_blank(function: Def, constants: set[str]) -> bool:
+    """Tell a template: it raises NotImplementedError, or only unpacks and returns nothing.
+
+    constants are the globals that it reads and that hold a value of their own.
+    """
     if isinstance(function, ast.Lambda):
         return False
-    given = set(parameters(function))
+    given = {*parameters(function), *constants}
     computes = False
     for statement in function.body:
         if isinstance(statement, ast.Raise):

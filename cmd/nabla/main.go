@@ -26,10 +26,14 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Check      checkCommand      `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
+	Grade      gradeCommand      `cmd:"" help:"Grade a whole class, from a folder or a course site's download."`
+	Merge      mergeCommand      `cmd:"" help:"Join the shards of a class that was graded on several machines."`
 	Lecture    lectureCommand    `cmd:"" help:"Walk through backpropagation, with every figure computed."`
 	Template   templateCommand   `cmd:"" help:"Write a starter file for an assignment."`
 	Doctor     doctorCommand     `cmd:"" help:"Show which Python is used, and how well submissions are confined."`
 	Assignment assignmentCommand `cmd:"" help:"List, write and test assignments."`
+	Bundle     bundleCommand     `cmd:"" help:"Write an autograder for Gradescope, PrairieLearn or GitHub Actions."`
+	Autograde  autogradeCommand  `cmd:"" help:"Grade one submission in a platform's format. A bundle's scripts run this."`
 }
 
 // console is where a command writes: results to out, progress and warnings to err.

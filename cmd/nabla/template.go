@@ -37,10 +37,22 @@ func (cmd templateCommand) Run(c console) error {
 	if err != nil {
 		return err
 	}
-	if name = cmp.Or(cmd.Out, name); name == "-" {
-		_, err := io.WriteString(c.out, text)
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
 		return err
 	}
+	if name = cmp.Or(cmd.Out, name); name == "-" {
+		return write(c.out)
+	}
+	if err := writeNew(name, write); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(c.out, "Wrote %s. Fill it in, then run: nabla check %s --assignment %s\n", name, name, cmd.Assignment)
+	return err
+}
+
+// writeNew makes a file that is not there yet, and leaves none if that fails.
+func writeNew(name string, write func(io.Writer) error) error {
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s is there already, and was left alone: name another file with -o", name)
@@ -48,10 +60,8 @@ func (cmd templateCommand) Run(c console) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = errors.Join(write(file), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
-	_, err = fmt.Fprintf(c.out, "Wrote %s. Fill it in, then run: nabla check %s --assignment %s\n", name, name, cmd.Assignment)
-	return err
+	return nil
 }

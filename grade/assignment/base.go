@@ -1,6 +1,7 @@
 package assignment
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,14 +28,21 @@ func (a *Assignment) overBase(text []byte) (*Assignment, error) {
 		return nil, err
 	}
 	parts, _ := merged["part"].([]any)
+	own = folded(own)
 	changes, _ := own["part"].([]any)
+	if single, ok := own["part"].(table); ok { // the decoder takes [part] for one [[part]]
+		changes = []any{single}
+	}
+	if len(changes) != len(a.Parts) {
+		return nil, errors.New("write every part as [[part]]")
+	}
 	for i, change := range changes {
 		p := a.Parts[i]
 		switch at := slices.IndexFunc(base.Parts, p.namesake); {
 		case slices.ContainsFunc(a.Parts[:i], p.namesake):
 			return nil, fmt.Errorf("part %d needs a name of its own", i+1)
 		case at >= 0:
-			overlay(parts[at].(table), change.(table))
+			overlay(parts[at].(table), folded(change.(table)))
 		case p.Op != "" || p.Options != nil:
 			parts = append(parts, change)
 		default:
@@ -59,6 +67,15 @@ func overlay(t, change table) {
 			t[key] = value
 		}
 	}
+}
+
+// folded returns t with its keys in lower case, since the decoder takes either.
+func folded(t table) table {
+	lower := table{}
+	for key, value := range t {
+		lower[strings.ToLower(key)] = value
+	}
+	return lower
 }
 
 func recode(from, to any) error {

@@ -3,6 +3,7 @@ package assignment
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/nabla/nabla/oracle/diagnose"
@@ -26,7 +27,7 @@ func (a *Assignment) Validate() error {
 		return fmt.Errorf("cases is %d: choose from %d to %d", a.Cases, minCases, maxCases)
 	case !(a.Limits.Seconds >= 0 && a.Limits.Seconds <= 3600) || a.Limits.MemoryMiB < 0 || a.Limits.MemoryMiB > 1<<20:
 		return errors.New("limits: seconds must be from 0 to 3600, and memory_mib from 0 to 1048576")
-	case a.Solution != "" && slices.Index(a.fileNames(), a.Solution) < len(a.fileNames())-1:
+	case a.Solution != "" && a.sharesSolution():
 		return fmt.Errorf("%s is the model solution, so it cannot also be the starter, the adapter or a module: students can read those", a.Solution)
 	case len(a.Parts) == 0:
 		return errors.New("there is no [[part]]")
@@ -40,6 +41,12 @@ func (a *Assignment) Validate() error {
 		}
 	}
 	return nil
+}
+
+func (a *Assignment) sharesSolution() bool {
+	others := *a
+	others.Solution = ""
+	return slices.ContainsFunc(others.fileNames(), func(name string) bool { return path.Clean(name) == path.Clean(a.Solution) })
 }
 
 func (p Part) validate() error {

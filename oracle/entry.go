@@ -113,7 +113,11 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 		}
 	}
 	lenient := f.sample
-	lenient.bound = f.bound + 16*l.epsilon*v.magnitude/max(math.Abs(x), 1) + l.underflow
+	roundings := 16 * l.epsilon
+	if math.Abs(s.value) <= f.bound {
+		roundings = l.cancellation
+	}
+	lenient.bound += roundings*v.magnitude/max(math.Abs(x), 1) + l.underflow
 	f.stray = lenient.off(l.resolution)
 
 	// Beside much larger terms, an entry shows only at steps as large as they are.

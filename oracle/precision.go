@@ -32,11 +32,14 @@ type limits struct {
 	tolerance  float64 // the largest error that passes
 	resolution float64 // the largest bound at which a pass means something
 	aim        float64 // the relative bound at which a derivative is settled
+	// cancellation is what right code may leave of large terms that cancel to
+	// zero, as they do in a bias before batch norm.
+	cancellation float64
 }
 
 var (
-	limits64 = limits{epsilon64, 1e-300, Tolerance, 2.5e-5, 1e-8}
-	limits32 = limits{epsilon32, 1e-36, 1e-5, 1e-2, 1e-4}
+	limits64 = limits{epsilon64, 1e-300, Tolerance, 2.5e-5, 1e-8, 1e-12}
+	limits32 = limits{epsilon32, 1e-36, 1e-5, 1e-2, 1e-4, 1e-5}
 )
 
 func (p Precision) limits() *limits {

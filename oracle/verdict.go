@@ -74,8 +74,7 @@ func (c *comparison) judge(l *limits, largest float64) (t TensorReport, zero boo
 	got, want, bound := c.gotNorm.value(), c.wantNorm.value(), c.uncertainty()
 	slack := c.rounding.value() + l.underflow
 	if want <= bound {
-		// Where terms cancel to zero, right code is left with their rounding.
-		slack += 64 * l.epsilon * largest
+		slack += l.cancellation * largest
 	}
 	zero = max(got, want) <= c.bound.value()+slack
 	scale := got + want

@@ -70,7 +70,7 @@ class Module:
         self.bindings: dict[str, list[Step]] = {}
         self.stars: list[Step] = []
         self.problems: list[dict[str, Any]] = []
-        self._amendments: dict[str, list[Step]] | None = None
+        self._amendments: dict[str, list[Step]] = {}
         for cell in file["cells"]:
             statements, problems = parse(cell)
             self.problems += [{**problem, "file": self.path} for problem in problems]
@@ -81,14 +81,12 @@ class Module:
                 self._make_spare(first)
         if not any(step.cell for step in self.steps):
             self._group_script()
+        for step in self.steps:
+            for amended in _amended(step) | self._registries(step):
+                self._amendments.setdefault(amended, []).append(step)
 
     def amendments(self, name: str) -> list[Step]:
         """List the steps that change in place what a name stands for."""
-        if self._amendments is None:
-            self._amendments = {}
-            for step in self.steps:
-                for amended in _amended(step):
-                    self._amendments.setdefault(amended, []).append(step)
         return self._amendments.get(name, [])
 
     def _add(self, node: ast.stmt, guards: Guards, binds: list[str]) -> Step:
@@ -192,6 +190,14 @@ class Module:
     def _function(self, name: str) -> Step | None:
         last = self.bindings.get(name, [])[-1:]
         return last[0] if last and last[0].defines else None
+
+    def _registries(self, step: Step) -> set[str]:
+        """Name the tables that a definition's decorators enter it in."""
+        names: set[str] = set()
+        for decorator in getattr(step.node, "decorator_list", ()):
+            if function := self._function(last_name(getattr(decorator, "func", decorator))):
+                names |= function.facts.amends & function.facts.reads
+        return names
 
     def _group_script(self) -> None:
         """Stand in for cells: a group is a run of definitions in which no name repeats."""

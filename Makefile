@@ -2,6 +2,7 @@
 # make lint      check the format, the Go, the module file and the Python
 # make fuzz      run every fuzz target for FUZZTIME; FUZZ=Tanh picks some by name
 # make golden    renew the goldens; read the diff before committing it
+# make bench     measure the speed goals and the wrong verdicts; PYTHON=path picks the peers' Python
 # make dist      build the release archives in dist/
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -13,7 +14,7 @@ FUZZTIME ?= 30000x
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: test lint fuzz golden cross dist
+.PHONY: test lint fuzz golden bench cross dist
 
 test:
 	go test ./...
@@ -41,6 +42,9 @@ fuzz:
 
 golden:
 	GOLDIE_UPDATE=1 go test -count=1 ./...
+
+bench:
+	go run ./internal/bench -python '$(PYTHON)'
 
 # Vetting compiles the tests too, which a build would not.
 cross:

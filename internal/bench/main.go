@@ -1,0 +1,56 @@
+// Bench measures each speed goal beside its peer in one run, and counts the
+// wrong verdicts of nabla and of the other checkers that are installed. Run it
+// from the top of the repository, as "make bench" does.
+package main
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+
+	"github.com/nabla/nabla/grade/python"
+)
+
+//go:embed peers.py
+var peersScript string
+
+func main() {
+	pythonPath := flag.String("python", "", "the Python that has the peers: NumPy, and any of SciPy, PyTorch and JAX")
+	cases := flag.String("cases", "", "a JSON-lines file of networks to judge, in place of drawn ones")
+	only := flag.String("only", "", `"speed" or "verdicts"`)
+	flag.Parse()
+	log.SetFlags(0)
+
+	py, err := python.Find(context.Background(), *pythonPath)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("Peers: Python %s, NumPy %s\n\n", py.Version, py.NumPy)
+	if *only != "verdicts" {
+		if err := speed(py.Path); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if *only != "speed" {
+		if err := verdicts(py.Path, *cases); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+// askPeers runs one task of peers.py and decodes what it prints.
+func askPeers(pythonPath, task string, input io.Reader, reply any) error {
+	cmd := exec.Command(pythonPath, "-c", peersScript, task)
+	cmd.Stdin, cmd.Stderr = input, os.Stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("the peers' %s: %w", task, err)
+	}
+	return json.Unmarshal(output, reply)
+}

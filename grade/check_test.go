@@ -80,6 +80,7 @@ var scenarios = []scenario{
 
 	{name: "the book's bugs", file: "book.py", recognised: "nielsen", parts: "fail", bugs: "activation-for-derivative wrong-gradient-slot wrong-layer-preactivation"},
 	{name: "Python 2", file: "network2.py", recognised: "nielsen", parts: "pass"},
+	{name: "another method is broken", file: "network2.py", edits: []string{"    def backprop", "    def pair(self, (x, y)):\n        return x +\n\n    def backprop"}, parts: "pass", says: "network2.py:32 was left out"},
 	{name: "one cost is wrong", file: "network2.py", edits: []string{"(a - y) * slope(z)", "a - y"}, parts: "fail", bugs: "missing-output-derivative"},
 	{name: "weights first, and renamed", file: "network2.py", edits: []string{"errors, for_weights", "for_weights, errors", "backprop", "blame", "Network", "Net", "self.weights", "self.w"}, recognised: "nielsen", parts: "pass"},
 	{name: "week 3", file: "week3.py", recognised: "deeplearning-ai-week3", parts: "pass"},

@@ -92,15 +92,19 @@ func parseSheet(data []byte, legacy encoding.Encoding, isHeader func(row) bool) 
 	if s.comma == 0 {
 		return nil, errNoHeader
 	}
-	for _, r := range s.rows {
-		for _, at := range r.spans {
-			// Lenient quoting would let such a cell swallow the rows below it.
-			if raw := bytes.TrimSpace(s.data[at.start:at.end]); bytes.HasPrefix(raw, []byte(`"`)) && (bytes.Count(raw, []byte(`"`))%2 == 1 || raw[len(raw)-1] != '"') && bytes.ContainsAny(raw, "\r\n") {
-				return nil, fmt.Errorf("line %d: a quotation mark is never closed", r.line)
-			}
+	for _, r := range append([]row{s.header}, s.rows...) {
+		if slices.ContainsFunc(r.spans, func(at span) bool { return unclosed(string(s.data[at.start:at.end])) }) {
+			return nil, fmt.Errorf("line %d: a quotation mark opens a cell, and none comes at its end", r.line)
 		}
 	}
 	return s, nil
+}
+
+// unclosed finds the one slip that lenient quoting must not pass, as such a cell swallows those after it.
+func unclosed(cell string) bool {
+	inside, quoted := strings.CutPrefix(cell, `"`)
+	inside, closed := strings.CutSuffix(inside, `"`)
+	return quoted && (!closed || strings.Contains(strings.ReplaceAll(inside, `""`, ""), `"`))
 }
 
 // split returns the rows that are not blank.

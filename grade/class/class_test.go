@@ -1,0 +1,278 @@
+package class
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/nabla/nabla/grade"
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/gradebook"
+	"github.com/nabla/nabla/grade/intake"
+	"github.com/nabla/nabla/grade/source"
+)
+
+// course grades files whose text says what is to happen to them.
+type course struct {
+	t          *testing.T
+	in, out    string
+	assignment assignment.Assignment
+	shard      Shard
+
+	mu       sync.Mutex
+	running  int
+	checked  map[string]int // in the last run, by student
+	progress Progress
+}
+
+func newCourse(t *testing.T, files map[string]string) *course {
+	c := &course{t: t, in: t.TempDir(), out: t.TempDir(), assignment: assignment.Assignment{Name: "hw", Parts: []assignment.Part{{Name: "a"}, {Name: "b"}}}}
+	for name, text := range files {
+		c.handIn(name, text)
+	}
+	return c
+}
+
+func (c *course) handIn(name, text string) {
+	must(c.t, os.WriteFile(filepath.Join(c.in, name), []byte(text), 0o600))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("the error is %v, want %q", err, want)
+	}
+}
+
+func (c *course) check(_ context.Context, sub source.Submission) (grade.Result, error) {
+	name := strings.TrimSuffix(sub.Files[0].Path, ".py")
+	c.mu.Lock()
+	c.checked[name]++
+	c.running++
+	attempt, alone := c.checked[name], c.running == 1
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		c.running--
+		c.mu.Unlock()
+	}()
+	if attempt > 1 && !alone {
+		c.t.Errorf("%s was retried beside another", name)
+	}
+	b := grade.Part{Part: "b", Verdict: grade.Verdict(sub.Files[0].Cells[0].Text)}
+	switch b.Verdict {
+	case "panics":
+		panic("out of range")
+	case "faults":
+		return grade.Result{}, errors.New("broken")
+	case "fills":
+		return grade.Result{}, syscall.ENOSPC
+	case "hangs", "slow":
+		if b.Verdict == "hangs" || attempt == 1 {
+			b.Verdict, b.Stopped = grade.Error, "time"
+			break
+		}
+		fallthrough
+	case grade.Pass:
+		b.Verdict, b.Score = grade.Pass, 1
+	}
+	return grade.Result{Verdict: b.Verdict, Parts: []grade.Part{{Part: "a", Verdict: grade.Pass, Score: 1}, b}}, nil
+}
+
+func (c *course) try() (*Class, error) {
+	pile, err := intake.Open(c.in, intake.Options{})
+	must(c.t, err)
+	defer pile.Close()
+	folder, err := OpenFolder(c.out, nil)
+	must(c.t, err)
+	defer folder.Close()
+	c.checked = map[string]int{}
+	g := Grader{Checker: &grade.Checker{Assignment: &c.assignment, Python: "none"}, Shard: c.shard, Jobs: 4, Progress: func(p Progress) { c.progress = p }, check: c.check}
+	return g.Grade(context.Background(), pile, folder)
+}
+
+func (c *course) grade(wantChecked ...string) *Class {
+	c.t.Helper()
+	graded, err := c.try()
+	must(c.t, err)
+	if got := slices.Sorted(maps.Keys(c.checked)); c.shard.Count == 0 && !slices.Equal(got, wantChecked) {
+		c.t.Errorf("%q were graded, want %q", got, wantChecked)
+	}
+	return graded
+}
+
+func wantRows(t *testing.T, c *Class, want string) {
+	t.Helper()
+	var rows []string
+	for _, r := range c.Rows {
+		row := fmt.Sprint(r.Name, " ", r.Result.Verdict, " ", c.Score(r))
+		if r.Flag != "" {
+			row += map[bool]string{true: " held", false: " flagged"}[c.Held(r)]
+		}
+		rows = append(rows, row)
+	}
+	if got := strings.Join(rows, ", "); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestDoubtIsFlaggedAndCostsNobodyElse(t *testing.T) {
+	c := newCourse(t, map[string]string{"a.py": "panics", "b.py": "faults", "c.py": "hangs", "d.py": "slow", "e.py": "inconclusive", "f.py": "fail", "g.pdf": "%PDF"})
+	const want = "a error 0 held, b error 0 held, c error 1, d pass 2 flagged, e inconclusive 1 held, f fail 1, g error 0"
+	wantRows(t, c.grade("a", "b", "c", "d", "e", "f"), want)
+	if c.checked["c"] != 2 || c.checked["f"] != 1 {
+		t.Errorf("the attempts were %v", c.checked)
+	}
+	wantRows(t, c.grade("a", "b"), want) // a fault may pass, and so is never kept
+}
+
+func TestWhatWouldHitEveryoneEndsTheRun(t *testing.T) {
+	_, err := newCourse(t, map[string]string{"a.py": "faults", "b.py": "faults", "c.pdf": "%PDF"}).try()
+	wantError(t, err, "no submission could be graded: broken")
+	_, err = newCourse(t, map[string]string{"a.py": "pass", "b.py": "fills"}).try()
+	wantError(t, err, "make room")
+}
+
+func TestOnlyWhatChangedIsGradedAgain(t *testing.T) {
+	c := newCourse(t, map[string]string{"a.py": "pass", "b.py": "fail", "c.py": "pass"})
+	c.grade("a", "b", "c")
+	c.assignment.Feedback = assignment.VerdictOnly
+	c.grade()
+
+	c.handIn("b.py", "pass")
+	must(t, os.Remove(filepath.Join(c.in, "c.py")))
+	wantRows(t, c.grade("b"), "a pass 2, b pass 2")
+	if want := (Progress{Total: 2, Done: 2, Reused: 1, Gone: []string{"c"}}); !reflect.DeepEqual(c.progress, want) {
+		t.Errorf("the progress is %+v", c.progress)
+	}
+	must(t, os.Truncate(filepath.Join(c.out, recordFile(intake.Student{Name: "a"})), 50))
+	c.grade("a")
+	c.assignment.Seed++
+	c.grade("a", "b")
+	c.assignment.Files = map[string]string{"adapter.py": "new"}
+	c.grade("a", "b")
+
+	must(t, os.WriteFile(filepath.Join(c.out, runFile), []byte(`{"format": 2}`), 0o600))
+	_, err := c.try()
+	wantError(t, err, "newer nabla")
+}
+
+func TestOverrides(t *testing.T) {
+	c := newCourse(t, map[string]string{"a.py": "inconclusive", "b.py": "inconclusive", "c.py": "faults", "d.py": "faults"})
+	graded := c.grade("a", "b", "c", "d")
+	warnings, err := graded.Override([]gradebook.Override{
+		{Student: "a", Part: "B", Score: new(0.5)}, {Student: "b", Comment: "see me"}, {Student: "c", Score: new(0.0)},
+		{Line: 5, Student: "d", Part: "a", Score: new(9.0)}, {Line: 6, Student: "z", Score: new(1.0)},
+	})
+	must(t, err)
+	wantRows(t, graded, "a inconclusive 1.5 flagged, b inconclusive 1 held, c error 0 flagged, d error 9 held")
+	if want := []string{`line 5 gives "d" 9 points out of 1`, `line 6 is not used: the class has no student "z"`}; !slices.Equal(warnings, want) {
+		t.Errorf("the warnings are %q", warnings)
+	}
+	_, err = graded.Override([]gradebook.Override{{Student: "c", Score: new(1.0)}})
+	wantError(t, err, "a second time")
+	_, err = graded.Override([]gradebook.Override{{Student: "c", Part: "x"}})
+	wantError(t, err, "one of a, b")
+}
+
+func merge(t *testing.T, shards ...string) (*Class, error) {
+	folder, err := OpenFolder(t.TempDir(), nil)
+	must(t, err)
+	defer folder.Close()
+	return Merge(shards, folder)
+}
+
+func TestMergedShardsAreOneRun(t *testing.T) {
+	c := newCourse(t, map[string]string{"a.py": "pass", "b.py": "fail", "C.py": "inconclusive", "d.py": "hangs", "e.py": ""})
+	whole := c.grade("C", "a", "b", "d")
+	shard := func(i int) string {
+		c.shard, c.out = Shard{i, 3}, t.TempDir()
+		if graded := c.grade(); len(graded.Rows) == len(whole.Rows) {
+			t.Error("one shard has everyone")
+		}
+		return c.out
+	}
+	first, second, third := shard(0), shard(1), shard(2)
+	merged, err := merge(t, third, first, second)
+	must(t, err)
+	if !reflect.DeepEqual(merged.Rows, whole.Rows) || !reflect.DeepEqual(merged.Terms, whole.Terms) {
+		t.Errorf("merged %+v\nwhole  %+v", merged, whole)
+	}
+
+	refused := func(want string, last ...string) {
+		t.Helper()
+		_, err := merge(t, append([]string{first, second}, last...)...)
+		wantError(t, err, want)
+	}
+	refused("missing shards: 2/3")
+	refused("both shard 1/3", second)
+	refused("holds no results", t.TempDir())
+	refused("the number of shards", whole.folder.Path)
+	c.assignment.Seed = 1
+	refused("the seed", shard(2))
+	c.assignment.Seed, c.assignment.Cases = 0, 1
+	refused("the assignment", shard(2))
+	c.assignment.Cases = 0
+	c.handIn("late.py", "pass")
+	refused("the submissions", shard(2))
+
+	var stopped run
+	must(t, load(third, runFile, &stopped))
+	stopped.Finished = false
+	must(t, (&Folder{Path: third}).store(runFile, stopped))
+	refused("did not finish", third)
+}
+
+func TestFormat1StaysReadable(t *testing.T) {
+	c, err := merge(t, "testdata/format-1")
+	must(t, err)
+	wantRows(t, c, "ann unfinished 1, bob fail 0, cy error 0")
+	code, err := c.Code(c.Rows[1])
+	must(t, err)
+	if c.MaxScore() != 3 || c.Rows[1].Result.Bugs[0].Name != "missing-activation-derivative" || code[0].File != "bob.py" || !strings.HasPrefix(code[0].Text, "import numpy") {
+		t.Errorf("got %+v with the code %+v", c, code)
+	}
+}
+
+func TestFolderHasOneWriterAndWholeFiles(t *testing.T) {
+	path := t.TempDir()
+	folder, err := OpenFolder(path, []string{"x"})
+	must(t, err)
+	_, err = OpenFolder(path, nil)
+	wantError(t, err, "another nabla")
+
+	must(t, folder.store("x", 1))
+	wantError(t, folder.Write("x", func(w io.Writer) error {
+		fmt.Fprint(w, strings.Repeat("2", 1<<20))
+		return syscall.ENOSPC
+	}), "run the same command again")
+	left, _ := os.ReadDir(filepath.Join(path, recordsFolder))
+	if data, _ := os.ReadFile(filepath.Join(path, "x")); string(data) != "1\n" || len(left) != 1 {
+		t.Errorf("a failed write left %.9q and %v", data, left)
+	}
+	folder.Close()
+
+	folder, err = OpenFolder(path, []string{"x"})
+	must(t, err)
+	folder.Close()
+	must(t, os.RemoveAll(filepath.Join(path, recordsFolder)))
+	_, err = OpenFolder(path, []string{"x"})
+	wantError(t, err, "is not nabla's")
+}

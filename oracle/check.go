@@ -67,7 +67,7 @@ func check(f func([]float64) float64, x, grad []float64, s Settings, small int) 
 		altered := !slices.Equal(p.point, x)
 		// A tight budget goes further along directions.
 		thorough := len(x) <= small && (s.Budget == 0 || s.Budget > 16*len(x)+64)
-		r = newSurvey(b, w, s, thorough).run()
+		r = newSurvey(b, w, s, thorough).report()
 		if err := p.repeat(r.Verdict != Pass); err != nil {
 			r = Report{Verdict: Inconclusive, Reason: err.Error()}
 		}

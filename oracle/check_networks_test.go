@@ -100,6 +100,16 @@ func TestCheckJudgesFloat32AtItsOwnPrecision(t *testing.T) {
 	}
 }
 
+// The float32 term moves by less than one rounding over a short noise reading.
+func TestCheckAllowsForAFloat32PartBesideAFloat64One(t *testing.T) {
+	f := func(x []float64) float64 { return float64(float32(5+0.02*x[0])) + x[0]*x[0]/100 }
+	for slope, want := range map[float64]oracle.Verdict{0.04: oracle.Pass, 0.05: oracle.Fail} {
+		if r := mustCheck(t, f, []float64{1}, []float64{slope}, nil); r.Verdict != want {
+			t.Errorf("slope %v: %v", slope, r)
+		}
+	}
+}
+
 func TestCheckLocatesOneEntryInALargeNetwork(t *testing.T) {
 	for _, kind := range []string{"tanh", "relu"} {
 		n, p, loss := digitsNet(kind)

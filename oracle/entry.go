@@ -91,6 +91,14 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 	if wary && (s.kink || compare(s).off(l.tolerance)) {
 		// The noise may be greater where this entry was probed than near the point.
 		local := measureNoise(func(t float64) float64 { return l.at(s.step + t*towardsZero(s.scale(x))) }, len(noiseNodes))
+		// A coarse part of the function may show only over a run as long as the step.
+		ulp := -epsilon64 * towardsZero(math.Abs(x)+s.step) // an odd number of these is exact, yet not round
+		if spacing := (2*math.Floor(s.step/6000/ulp) + 1) * ulp; !s.kink && spacing >= l.floor {
+			long := read(func(t float64) float64 { return l.at(s.step/2 + t) }, spacing, len(noiseNodes))
+			if !long.bends && long.deviation > local.deviation {
+				local = long
+			}
+		}
 		if rise := local.noise().at(local.size) / l.noise.at(local.size); rise > 1.2 && (!s.kink || rise < 1e3) {
 			l.noise = local.noise()
 			s = l.derivative(x)
@@ -108,7 +116,7 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 			other := l.derivative(1)
 			drowned = drowned || !other.kink && math.Abs(other.value-s.value) > 3*(other.bound+s.bound)
 		}
-		if support := l.support(got, s, x); support >= 2 || drowned {
+		if support := p.axis(j).support(got, s, x); support >= 2 || drowned {
 			return finding{sample: sample{j, got, got, 0}, doubt: true, split: support >= 3 && f.off(0.01)}
 		}
 	}

@@ -151,8 +151,8 @@ func towardsZero(v float64) float64 {
 }
 
 // calibrate measures the function's noise with every variable moving at once,
-// and settles its precision unless that is known.
-func (p probe) calibrate(points int) {
+// and settles its precision unless that is known. stretch lengthens the runs.
+func (p probe) calibrate(points int, stretch float64) {
 	path := p.path
 	var farthest uint64 // without their signs, floats sort as integers do
 	for j, v := range p.x {
@@ -161,7 +161,7 @@ func (p probe) calibrate(points int) {
 		path[j] = float64(eighths) / 8 * towardsZero(v)
 	}
 	p.farthest = math.Float64frombits(farthest >> 1)
-	r := measureNoise(p.along, points)
+	r := measureNoise(func(t float64) float64 { return p.along(stretch * t) }, points)
 	p.magnitude = r.size + r.slope
 	p.noise = r.noise()
 	if p.precision == "" {

@@ -23,7 +23,7 @@ func Solve(c nn.Case) (Solution, error) {
 	if err := p.start(); err != nil {
 		return nil, err
 	}
-	p.calibrate(len(noiseNodes))
+	p.calibrate(len(noiseNodes), 1)
 	toFloat64 := epsilon64 / b.precision.limits().epsilon // whatever c.Op computes in
 	solution := make(Solution, len(c.Inputs))
 	j := 0

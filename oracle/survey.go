@@ -30,6 +30,7 @@ type survey struct {
 	settings Settings
 	thorough bool    // examine every entry
 	horizon  float64 // the scale of the largest terms in the function
+	spoilt   bool    // part of grad was not finite, and has been cleared
 	split    string  // names an entry on which steps of different sizes disagree
 }
 
@@ -39,9 +40,23 @@ func newSurvey(b *blackBox, w *workspace, s Settings, thorough bool) *survey {
 	if !thorough {
 		points /= 2 // too low a reading costs only time: examine takes another
 	}
-	b.probes[0].calibrate(points)
+	b.probes[0].calibrate(points, 1)
 	v.horizon = max(v.farthest, math.Sqrt(math.Abs(b.value)))
 	return v
+}
+
+// report runs the survey. Where steps disagreed, the first noise reading may have
+// been too short to move a float32 part of the function, so it takes a longer one.
+func (v *survey) report() Report {
+	r := v.run()
+	if v.split == "" || v.spoilt || v.settings.Precision != "" {
+		return r
+	}
+	v.split, v.precision = "", ""
+	if v.probes[0].calibrate(len(noiseNodes), widening); v.precision == Float32 {
+		return v.run()
+	}
+	return r
 }
 
 // tensorSurvey is the work on one tensor.
@@ -65,6 +80,7 @@ func (v *survey) run() Report {
 		t.comparison = comparison{Tensor: tensor, got: v.grad[offset:end], at: v.x[offset:end]}
 		if t.requireFinite(); t.fault != "" {
 			clear(t.got) // NaN would spread to the claims of other tensors' directions
+			v.spoilt = true
 		} else if !v.thorough {
 			t.pending = t.bands()
 		}

@@ -59,7 +59,6 @@ func Open(path string, o Options) (*Book, error) {
 func (b *Book) recognise(o Options) error {
 	var candidates []int
 	b.idColumn = b.header.column("ID")
-	points := slices.IndexFunc(b.rows, func(r row) bool { return r.cell(b.idColumn) == "" && slices.ContainsFunc(r.cells, isNumber) })
 	switch {
 	case b.idColumn > 0 && b.header.column("Section", "SIS User ID", "SIS Login ID") >= 0:
 		b.site = intake.Canvas
@@ -75,19 +74,20 @@ func (b *Book) recognise(o Options) error {
 		return err
 	}
 	var maximum string
-	switch {
-	case b.site == intake.Canvas && points >= 0:
-		maximum = b.rows[points].cell(b.column)
-	case b.site == intake.Moodle:
+	switch b.site {
+	case intake.Canvas: // the rows of points possible and of posting policies have no ID
+		noStudent := func(r row) bool { return r.cell(b.idColumn) == "" }
+		if points := slices.IndexFunc(b.rows, func(r row) bool { return noStudent(r) && r.cell(0) != "" }); points >= 0 {
+			maximum = b.rows[points].cell(b.column)
+		}
+		b.rows = slices.DeleteFunc(b.rows, noStudent)
+	case intake.Moodle:
 		maximum = b.rows[0].cell(b.column + 1)
 	}
-	if b.site == intake.Canvas { // the rows of points and of posting policies are no students
-		b.rows = slices.DeleteFunc(b.rows, func(r row) bool { return r.cell(b.idColumn) == "" })
-	}
-	if maximum != "" && !isNumber(maximum) && o.OutOf == 0 {
+	stated, known := number(maximum)
+	if b.site != "" && !known && o.OutOf == 0 {
 		return fmt.Errorf("the maximum of %q is %q, not a number: grade it in points, or give --out-of", b.Column(), maximum)
 	}
-	stated, _ := number(cmp.Or(maximum, "0"))
 	b.maximum, b.decimalComma = cmp.Or(o.OutOf, stated), b.comma == ';'
 	if mark := strings.LastIndexAny(maximum, ".,"); mark >= 0 {
 		b.decimalComma = maximum[mark] == ','

@@ -136,8 +136,9 @@ func TestOtherGradebooks(t *testing.T) {
 func TestDoubtfulGradebooksAreRefused(t *testing.T) {
 	for sheet, want := range map[string]string{
 		plain(canvas): `--column: "Quiz (510)", "Backprop (511)"`,
-		"PK\x03\x04":  "save it as CSV",
-		"":            "no header row",
+		"Student,ID,Section,HW (1)\nPoints Possible,,,\nAnn,1,A,\n": "give --out-of",
+		"PK\x03\x04": "save it as CSV",
+		"":           "no header row",
 		"Identifier,Grade,Scale\nParticipant 1,,Good\n":                                   "not a number",
 		"Identifier,Name,Grade,Maximum Grade\nParticipant 1,\"A,,5\nParticipant 2,B,,5\n": "line 2: a quotation mark",
 	} {
@@ -180,6 +181,7 @@ func TestBadOverridesNameTheLineAndTheRemedy(t *testing.T) {
 		BlankOverrides + "ann,,,NaN,":      "not a number",
 		BlankOverrides + "ann,,,-1,":       "not a number",
 		BlankOverrides + "ann,,,2,5,Fine":  `line 2: "Fine" is in no column`,
+		BlankOverrides + "ann,,,2,5":       "write 2.5",
 		BlankOverrides + ",,,2,":           "line 2 names no student",
 		BlankOverrides + "ann,,,2,tr\xe8s": "--csv-encoding",
 		"student,score,format 2\nann,1\n":  "use a newer nabla",
@@ -187,6 +189,14 @@ func TestBadOverridesNameTheLineAndTheRemedy(t *testing.T) {
 	} {
 		if _, err := ReadOverrides(saved(t, sheet), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: the error is %v, want %q", sheet, err, want)
+		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	for text, want := range map[string]float64{"2,5": 2.5, "1.000,50": 1000.5, "1,000.50": 1000.5, "1\u00a0000": 1000, "２．５": 2.5, ".5": 0.5} {
+		if got, ok := number(text); !ok || got != want {
+			t.Errorf("%q is read as %v", text, got)
 		}
 	}
 }

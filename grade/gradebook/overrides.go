@@ -73,6 +73,8 @@ func overridesIn(s *sheet) ([]Override, error) {
 			return nil, fmt.Errorf(`line %d is not UTF-8: save the file as "CSV UTF-8", or name its code page, as in --csv-encoding windows-1252`, r.line)
 		case !isNumber && cell("score") != "":
 			return nil, fmt.Errorf("line %d: the score %q is not a number of points, such as 2.5", r.line, cell("score"))
+		case s.comma == ',' && strings.Trim(cell("score")+o.Comment, digits) == "" && isNumber && o.Comment != "":
+			return nil, fmt.Errorf("line %d: %s,%s could be one number, or a score and a comment: write %[2]s.%[3]s, or add a word", r.line, cell("score"), o.Comment)
 		case o.Student == "" && o.ID == "":
 			return nil, fmt.Errorf("line %d names no student: copy the student or the id from grades.csv", r.line)
 		case isNumber || o.Comment != "":

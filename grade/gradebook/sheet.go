@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // sheet is a CSV file that knows where each cell lies, so that some can be
@@ -172,12 +173,16 @@ func (s *sheet) with(column int, numbers map[int]string) ([]byte, error) {
 
 // number reads a score with a decimal point or comma. Of two marks, the first groups thousands.
 func number(text string) (float64, bool) {
+	text = width.Fold.String(text)
 	if mark := strings.LastIndexAny(text, ".,"); mark >= 0 {
 		grouping := map[byte]string{'.': ",", ',': "."}[text[mark]]
 		text = strings.ReplaceAll(text[:mark], grouping, "") + "." + text[mark+1:]
 	}
 	value, err := strconv.ParseFloat(strings.Join(strings.Fields(text), ""), 64)
-	return value, err == nil && value >= 0 && !math.IsInf(value, 0)
+	if err != nil || value < 0 || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, false
+	}
+	return value, true
 }
 
 // fold makes names equal that differ only in case, spacing or Unicode form.

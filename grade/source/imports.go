@@ -109,8 +109,11 @@ func (r *reader) locate(imp imported, dir, home string, climbs bool) []string {
 		}
 	}
 	// A course's package is often handed in flat: cs231n.layers as layers.py.
-	if n := len(imp.module); n > 1 || n == 1 && imp.dots > 0 {
-		return r.moduleFiles(dir, imp.module[n-1:], nil)
+	// Or only its outer folders are missing: course.a2.utils.maths as utils/maths.py.
+	for i := 1 - min(imp.dots, 1); i < len(imp.module); i++ {
+		if files := r.moduleFiles(dir, imp.module[i:], nil); len(files) > 0 {
+			return files
+		}
 	}
 	return nil
 }

@@ -13,6 +13,9 @@ import (
 // bugsOf lists a failure's bugs, each name once, without their places.
 func bugsOf(result search.Result) (bugs []Bug) {
 	d, forward := result.Diagnosis, result.Failure.Cause == search.WrongForward
+	if forward && result.OwnForward == oracle.Pass && !slices.Contains(diagnose.Names(d.Bugs), "softmax-wrong-axis") {
+		d.Bugs = nil // its backward pass is right for its own forward pass, whatever else gives those numbers
+	}
 	named := d.Bugs
 	if forward && !slices.Contains(diagnose.Names(named), "softmax-wrong-axis") {
 		named = append([]nn.Bug{diagnose.WrongForward()}, named...)

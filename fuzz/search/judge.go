@@ -80,7 +80,8 @@ func (p Problem) judgeOutputs(outputs []nn.Array, precision oracle.Precision) or
 // allow passes a gradient that is right but for one of the op's allowances.
 func (f *Finding) allow(precision oracle.Precision) bool {
 	op, ok := f.Problem.Op.(interface{ Allowances() []nn.Bug })
-	if !ok || !f.Problem.Hard && f.worstError() > 0.1 { // ε is felt only in saturation
+	_, dense := f.Problem.Op.(nn.Dense)
+	if !ok || dense && !f.Problem.Hard && f.worstError() > 0.1 { // there ε is felt only in saturation
 		return false
 	}
 	exact, err := f.Problem.Backward()

@@ -21,12 +21,13 @@ func (r *run) judge(ctx context.Context, a *assignment.Assignment, c choice) (Pa
 	p.Name, p.Part, p.MaxScore = c.Name, c.part.Name, c.part.Worth()
 	if usual := c.part.UsualName(); p.Name == "" || c.rivals != nil {
 		p.Name = usual
-	} else if strings.Contains(usual, ".") && c.Class != "" {
+	} else if (c.part.ByName || strings.Contains(usual, ".")) && c.Class != "" {
 		p.Name = c.Class + "." + c.Name
 	}
 	if c.remark != "" && c.fit > blank {
 		p.Remarks = append(p.Remarks, c.remark)
 	}
+	p.Remarks = append(p.Remarks, c.allowed...)
 	p.Score = p.MaxScore * share(c.part, p)
 	return p, err
 }
@@ -54,6 +55,8 @@ func share(part assignment.Part, p Part) float64 {
 
 func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (Part, error) {
 	switch {
+	case c.judged != nil:
+		return *c.judged, nil
 	case c.broken != nil && c.fit == absent:
 		at := r.place(c.broken.File, c.broken.Cell, c.broken.Line)
 		return Part{Verdict: Error, Message: fmt.Sprintf("%v: %s", at, c.broken.Message), At: &at}, nil

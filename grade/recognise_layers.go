@@ -60,8 +60,8 @@ func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
 		cut.Parts = append(cut.Parts, c.part)
 	}
 	best.assignment = &cut
-	if left := r.passesLeftOver(scope, best.choices); len(left) > 0 {
-		best.understood = cut.Title + ", which has no part for " + strings.Join(left, ", ")
+	if left := r.passesLeftOver(assignments, scope, best.choices); len(left) > 0 {
+		best.understood = cut.Title + ". Not checked: " + strings.Join(left, ", ")
 	}
 	return best, nil
 }
@@ -69,13 +69,16 @@ func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
 // scope returns the definitions that the submission is about: those of the main
 // file, unless that only drives the code that it imports.
 func (r *run) scope(assignments []*assignment.Assignment) []python.Definition {
-	ownWork := slices.ContainsFunc(r.definitions, func(d python.Definition) bool {
-		return d.Main && (passName.MatchString(d.Name) || slices.ContainsFunc(assignments, func(a *assignment.Assignment) bool {
-			return slices.ContainsFunc(a.Parts, func(p assignment.Part) bool { return usuallyNamed(p, d) })
-		}))
-	})
+	ownWork := slices.ContainsFunc(r.definitions, func(d python.Definition) bool { return d.Main && isPass(assignments, d) })
 	return slices.DeleteFunc(slices.Clone(r.definitions), func(d python.Definition) bool {
 		return r.Func != "" && !d.Named(r.Func) || r.Func == "" && ownWork && !d.Main
+	})
+}
+
+// isPass reports whether d's name is that of a backward pass, in general or in one of the assignments.
+func isPass(assignments []*assignment.Assignment, d python.Definition) bool {
+	return passName.MatchString(d.Name) || slices.ContainsFunc(assignments, func(a *assignment.Assignment) bool {
+		return slices.ContainsFunc(a.Parts, func(p assignment.Part) bool { return usuallyNamed(p, d) })
 	})
 }
 
@@ -132,11 +135,14 @@ func written(choices []choice) (weight int) {
 
 // passesLeftOver names the backward passes, in the files that are judged, that
 // no part checks either directly or through a function that calls them.
-func (r *run) passesLeftOver(scope []python.Definition, choices []choice) (names []string) {
+func (r *run) passesLeftOver(assignments []*assignment.Assignment, scope []python.Definition, choices []choice) (names []string) {
 	for _, d := range scope {
 		judgedFile := slices.ContainsFunc(choices, func(c choice) bool { return c.File == d.File })
 		called := d.Class == "" && slices.ContainsFunc(r.definitions, func(other python.Definition) bool { return slices.Contains(other.Calls, d.Name) })
-		if judgedFile && !called && !d.Superseded && passName.MatchString(d.Name) && !chosen(choices, d) {
+		judged := slices.ContainsFunc(choices, func(c choice) bool {
+			return c.File == d.File && c.Cell == d.Cell && c.Line == d.Line || d.Class != "" && c.ClassID == d.ClassID
+		})
+		if judgedFile && !judged && !called && !d.Superseded && isPass(assignments, d) {
 			names = append(names, strings.TrimPrefix(d.Class+"."+d.Name, "."))
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/nabla/nabla/fuzz/draw"
 	"github.com/nabla/nabla/fuzz/drawlayer"
 	"github.com/nabla/nabla/fuzz/search"
+	"github.com/nabla/nabla/nn"
+	"github.com/nabla/nabla/nn/layer"
 )
 
 // Reading is one way to understand a part: what is computed, and how it is called.
@@ -64,7 +66,11 @@ func (r Reading) Key() string { return fmt.Sprint(r.Op, r.Options) }
 // Family returns the cases that the reading allows.
 func (r Reading) Family() (search.Family, error) {
 	if r.Op != Dense {
-		return drawlayer.Family(r.Op, r.Options)
+		family, err := drawlayer.Family(r.Op, r.Options)
+		if err == nil {
+			family.Draw = family.Draw.Filter(func(c nn.Case) bool { return layer.Saturation(c) <= studentMaxZ })
+		}
+		return family, err
 	}
 	options, err := json.Marshal(r.Options)
 	if err != nil {

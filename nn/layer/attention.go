@@ -87,7 +87,7 @@ func (a Attention) run(in, given []array, n notes) ([]array, pullback) {
 		s := attentionSteps{func(masked, _ array) array { return masked }, transpose, transpose, same, same}
 		nn.Apply(&s, bugs...)
 		unmasked, _ := softmax(scores, alongRows, notes{})
-		g, p := up[0], s.weights(weights, unmasked)
+		g, p := up[0], guarded(s.weights(weights, unmasked), bugs)
 		dv := n.note("dV", dot(s.forV(p), g))
 		ds := n.note("dscores", softmaxBack(n.note("dprobs", dot(g, transpose(v))), p, bugs, n))
 		dqk := n.note("dQK", scale(ds, s.scaleQ(factor)))

@@ -71,7 +71,7 @@ func (l SoftmaxLoss) run(in, given []array, n notes) ([]array, pullback) {
 		s := crossEntropySteps{alongRows, sub, mul}
 		nn.Apply(&s, bugs...)
 		p, _ := softmax(scores, s.over, notes{})
-		delta := n.note("delta", s.delta(n.note("probs_again", p), y))
+		delta := n.note("delta", s.delta(n.note("probs_again", guarded(p, bugs)), y))
 		return []array{n.note("dx", meanBack(n.note("masked_delta", s.masked(delta, mask)), g[0], x, mask, bugs))}
 	}
 }

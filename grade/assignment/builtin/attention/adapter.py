@@ -21,68 +21,91 @@ MASKS: list[Callable[[Any], Any]] = [
     lambda allowed: allowed,
     lambda allowed: ~allowed,
     lambda allowed: np.where(allowed, 0, -1e9),
+    lambda allowed: 1.0 * allowed,
 ]
+CAUSAL = [[1, 0], [0.5, 0.5]]
+UPSTREAM = r"(d|grad|g|upstream|delta)_?(out(put)?|o|y|z|grad|context)?"
 WEIGHTS = r"a|p|w|.*(att|weight|prob|softmax).*"
 
 
 def attention(student: Student, case: Case) -> Answer:
-    backward, forward = student.target, _forward(student)
-    if backward.blank:
-        raise NotImplementedError
     Q, K, V = case.inputs.values()
     allowed = case.given["mask"] == 1 if "mask" in case.given else None
-    if case.options["mask"] == "causal":
+    if causal := case.options["mask"] == "causal":
         allowed = np.tri(Q.shape[-2], dtype=bool)
-    extra = _masking(student, forward, allowed, case.options["mask"] == "causal", Q.shape[:-2])
-    scores = Q @ K.swapaxes(-1, -2) / np.sqrt(Q.shape[-1])
-    scores = scores if allowed is None else np.where(allowed, scores, -np.inf)
-    weights = np.exp(scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True))
-    known = {"q(uer(y|ies))?": Q, "k(eys?)?": K, "v(alues?)?": V, WEIGHTS: weights}
-    known["(d|grad|g|upstream|delta)_?(out(put)?|o|y|z|grad|context)?"] = case.upstream["dout"]
-    known |= extra
-    bound, outputs = _instance(student, Q.shape[-1]), {}
-    if forward is not None:
-        results = _results(forward, *bound, Q, K, V, **extra)
-        outputs = Answer({"out": results[0]}).outputs
-        known |= {"out(put)?|o": results[0], "cache|ctx|saved|memory": results[-1]}
-    args = {}
-    for i, name in enumerate(backward.params):
-        values = [v for pattern, v in known.items() if re.fullmatch(pattern, name, re.IGNORECASE)]
-        if values:
-            args[name] = values[-1]
-        elif i == 0:
-            args[name] = case.upstream["dout"]
-        elif "mask" in name:
-            args[name] = None
-        elif i < backward.required and forward is None:
-            raise Unfit(f"unfinished: its {name} comes from a forward pass, which is missing")
-        elif i < backward.required:
-            raise Unfit(f"nabla cannot tell what to pass as {name}")
-    return Answer(outputs, _gradients(backward(*bound, **args)))
+    return _both_passes(student, Q, K, V, case.upstream["dout"], allowed, causal)
 
 
 def shapes(student: Student, _argument: object) -> dict[str, Any]:
     """Find the batch axes and the masks that the code is written for."""
     forward = _forward(student)
-    ranks = [rank for rank in (0, 1, 2) if _runs(student, forward, (2, 5)[:rank])]
+    batches = [(), (2,), (2, 5)]
+    ranks = [len(b) for b in batches if _runs(student, b)]
+    ranks = ranks or [len(b) for b in batches if _weights(student, forward, b) is not None] or [0, 1]
     taken = (forward or student.target).params
     masks = ["none"]
     if any("mask" in name for name in taken):
         masks += ["causal", "shared", "per_sample"]
     elif any("causal" in name for name in taken):
         masks += ["causal"]
-    return {"options": {"rank": ranks or [0, 1], "mask": masks}}
+    unasked = _weights(student, forward, batches[ranks[0]], **_masking(student, forward))
+    if unasked is not None and np.allclose(unasked, CAUSAL, atol=1e-4):
+        masks = ["causal"]
+    remark = f"It was checked with {' and '.join(map(str, ranks))} batch axes."
+    return {"options": {"rank": ranks, "mask": masks}, "remark": remark * (len(ranks) < 3)}
 
 
-def _runs(student: Student, forward: Function | None, batch: tuple[int, ...]) -> bool:
-    """Tell whether the forward pass takes these batch axes; one of a single axis may use .T."""
-    if forward is None:
-        return bool(batch) != ("T" in student.target.value.__code__.co_names) and len(batch) < 2
+def _both_passes(
+    student: Student, Q: Any, K: Any, V: Any, dout: Any, allowed: Any = None, causal: bool = False
+) -> Answer:
+    backward = student.target
+    if backward.blank:
+        raise NotImplementedError
+    forward = _forward(student)
+    extra = _masking(student, forward, allowed, causal, Q.shape[:-2])
+    scores = Q @ K.swapaxes(-1, -2) / np.sqrt(Q.shape[-1])
+    scores = scores if allowed is None else np.where(allowed, scores, -np.inf)
+    weights = np.exp(scores - np.logaddexp.reduce(scores, axis=-1, keepdims=True))
+    known = {"q(uer(y|ies))?": Q, "k(eys?)?": K, "v(alues?)?": V, WEIGHTS: weights}
+    known |= {UPSTREAM: dout, **extra}
+    bound, outputs = _instance(student, Q.shape[-1]), {}
+    if forward is not None:
+        results = _results(forward, *bound, Q, K, V, **extra)
+        outputs = Answer({"out": results[0]}).outputs
+        known |= {"out(put)?|o": results[0], "c|.*cache|ctx|saved|memory": results[-1]}
+        if len(results) > 1 and np.shape(getattr(results[1], "real", ())) == weights.shape:
+            known[WEIGHTS] = results[1]
+    args = {}
+    for i, name in enumerate(backward.params):
+        values = [v for pattern, v in known.items() if re.fullmatch(pattern, name, re.IGNORECASE)]
+        if values or i == 0:
+            args[name] = values[-1] if values else dout
+        elif "mask" in name:
+            args[name] = None
+        elif i < backward.required:
+            raise Unfit(f"nabla cannot tell what to pass as {name}")
+    return Answer(outputs, _gradients(backward(*bound, **args)))
+
+
+def _runs(student: Student, batch: tuple[int, ...]) -> bool:
+    """Tell whether both passes take these batch axes. Code for matrices alone may use .T."""
     x = np.ones((*batch, 3, 4))
     with suppress(Exception):
-        out = _results(forward, *_instance(student, 4), x, x.copy(), x.copy())[0]
-        return np.shape(out) == x.shape and bool(np.allclose(out, 1))
+        answer = _both_passes(student, x, x.copy(), x.copy(), x.copy())
+        arrays: list[Any] = [*answer.outputs.values(), *answer.grads.values()]
+        return all(np.shape(a) == x.shape for a in arrays)
     return False
+
+
+def _weights(
+    student: Student, forward: Function | None, batch: tuple[int, ...], **extra: Any
+) -> Any:
+    """Return the weights of two queries whose scores are all equal, or None if that fails."""
+    V = np.broadcast_to(np.eye(2), (*batch, 2, 2))
+    if forward is not None:
+        with suppress(Exception):
+            return _results(forward, *_instance(student, 2), 0 * V, 0 * V, V.copy(), **extra)[0]
+    return None
 
 
 def _forward(student: Student) -> Function | None:
@@ -98,6 +121,8 @@ def _forward(student: Student) -> Function | None:
                 if len(function.params) < 3 or function.params[0][0] not in "qQ":
                     raise Unfit(f"{name} does not take Q, K and V")
                 return function
+    if backward.class_name or any("cache" in name for name in backward.params):
+        raise Unfit("unfinished: it needs a forward pass, which is missing")
     return None
 
 
@@ -120,28 +145,26 @@ def _results(forward: Function, *args: Any, **extra: Any) -> list[Any]:
 
 
 def _masking(
-    student: Student, forward: Function | None, allowed: Any, causal: bool, batch: tuple[int, ...]
+    student: Student,
+    forward: Function | None,
+    allowed: Any = None,
+    causal: bool = False,
+    batch: tuple[int, ...] = (),
 ) -> dict[str, Any]:
-    """Return the argument that makes the code attend only where it is allowed to."""
+    """Return the arguments that make the code attend only where it is allowed to."""
     taken = (forward or student.target).params
-    flags, masks = ([name for name in taken if word in name] for word in ("causal", "mask"))
-    if allowed is None:
-        return {}
-    if causal and flags and "mask" not in flags[0]:
-        return {flags[0]: True}
+    masks = [name for name in taken if "mask" in name]
+    flags = {name: causal for name in taken if "causal" in name and name not in masks}
+    if allowed is None or (causal and flags):
+        return flags
     if not masks:
-        raise Unfit("unfinished: it takes no mask yet")
-    # With equal scores and V = I, the output is the weights.
-    sample = np.tri(2, dtype=bool)
-    V = np.broadcast_to(np.eye(2), (*batch, 2, 2))
-    for convert in MASKS if forward else []:
-        with suppress(Exception):
-            assert forward
-            mask = {masks[0]: convert(sample)}
-            out = _results(forward, *_instance(student, 2), 0 * V, 0 * V, V.copy(), **mask)[0]
-            if np.allclose(out, [[1, 0], [0.5, 0.5]]):
-                return {masks[0]: convert(allowed)}
-    return {masks[0]: allowed}
+        return {}  # it is causal by itself, or else its output will show that it is not
+    for convert in MASKS:
+        sample = {masks[0]: convert(np.tri(2, dtype=bool))}
+        weights = _weights(student, forward, batch, **flags, **sample)
+        if weights is not None and np.allclose(weights, CAUSAL, atol=1e-4):
+            return {**flags, masks[0]: convert(allowed)}
+    return {**flags, masks[0]: allowed}
 
 
 def _gradients(result: Any) -> dict[str, Any]:

@@ -30,6 +30,15 @@ def layer(student: Student, case: Case) -> Answer:
     return Answer(*_pair(student, case, args))
 
 
+def affine_ranks(student: Student, _argument: object) -> dict[str, Any]:
+    """The course's layer flattens x. One with other parameters is the author's own, and need not."""
+    for forward in student.functions():
+        own = forward.name == "affine_forward" and forward.params != ["x", "w", "b"]
+        if own and "reshape" not in forward.calls:
+            return {"options": {"rank": 1}, "remark": "It was checked on matrices alone."}
+    return {}
+
+
 def groupnorm(student: Student, case: Case) -> Answer:
     x, gamma, beta = case.inputs.values()
     wide = (1, len(gamma), 1, 1)
@@ -209,7 +218,11 @@ def written_blocks(student: Student, _argument: object) -> dict[str, Any]:
     """Find which normalisations the network has been given so far, and whether it has dropout."""
     norms, keeps, missing = [""], [1.0], []
     for norm in ("batchnorm", "layernorm"):
-        if "gamma1" in _deep_model(student, [2, 2, 2], 0, norm, None).params:
+        try:
+            model = _deep_model(student, [2, 2, 2], 0, norm, None)
+        except (NotImplementedError, ValueError):  # it says that it has none
+            model = None
+        if model and "gamma1" in _keys(model.params):
             norms.append(norm)
         elif norm == "batchnorm" or "normalization" in _constructor(student):
             missing.append(norm)
@@ -249,16 +262,26 @@ def _deep_model(student: Student, widths: list[int], reg: float, norm: str, p: A
 def _network(student: Student, case: Case, model: Any, **extra: float) -> Answer:
     if not model.params:
         raise NotImplementedError
+    keys = _keys(model.params)
     for name, value in case.inputs.items():
-        if np.size(model.params.get(name, ())) != value.size:
+        if name not in keys or np.size(model.params[keys[name]]) != value.size:
             raise Unfit(f"its params have no {name} of shape {value.shape}")
-        row = np.shape(model.params[name]) == (1, *value.shape)
-        model.params[name] = value[None] if row else value
+        row = np.shape(model.params[keys[name]]) == (1, *value.shape)
+        model.params[keys[name]] = value[None] if row else value
     with _templates(student, [student.target]):
         result = model.loss(case.given["x"], case.given["y"].astype(int), **extra)
     value, grads = _items(result, ["loss", "grads"])
     _require([value, grads or None])
-    return Answer({"loss": value}, {name: grads[name] for name in case.inputs if name in grads})
+    found = {name: grads[keys[name]] for name in case.inputs if keys[name] in grads}
+    return Answer({"loss": value}, found)
+
+
+def _keys(params: dict[Any, Any]) -> dict[str, Any]:
+    """Map W1, b1, gamma1, … to the student's keys, which may be spelt otherwise or count from 0."""
+    matches = {key: re.search(r"(gamma|beta|w|b)\D*(\d+)", str(key).lower()) for key in params}
+    parts = {key: (m[1].replace("w", "W"), int(m[2])) for key, m in matches.items() if m}
+    first = {kind: min(n for k, n in parts.values() if k == kind) for kind, _ in parts.values()}
+    return {f"{kind}{n - first[kind] + 1}": key for key, (kind, n) in parts.items()}
 
 
 def _dropout_style(student: Student, keep: float) -> tuple[float | None, bool]:

@@ -18,6 +18,10 @@ type choice struct {
 	rivals []trial
 	// broken is a definition of the usual name that could not be parsed.
 	broken *python.Problem
+	// allowed says what was allowed for in working out the file's own network,
+	// and judged is the outcome if that could only be judged as a black box.
+	allowed []string
+	judged  *Part
 }
 
 func (c choice) absent() bool { return c.fit == absent && c.broken == nil }

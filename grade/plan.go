@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/infer"
 	"github.com/nabla/nabla/grade/python"
 )
 
@@ -15,7 +16,8 @@ type plan struct {
 	understood string
 }
 
-// plan follows the given assignment, or else recognises one.
+// plan follows the given assignment, or else recognises one, or else works out
+// the file's own network.
 func (r *run) plan(ctx context.Context) (plan, error) {
 	if r.session != nil && r.Func != "" && !slices.ContainsFunc(r.definitions, func(d python.Definition) bool { return d.Named(r.Func) }) && r.brokenDefinition(assignment.Part{}) == nil {
 		return plan{}, refuse("it defines no function %s", r.Func)
@@ -28,8 +30,19 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
+	if r.mayBeOwn(best) {
+		own, err := r.infer(ctx)
+		switch {
+		case err != nil:
+			return plan{}, err
+		case own.Confirmed:
+			return r.ownPlan(ctx, own)
+		case best.assignment == nil:
+			return plan{}, r.unrecognised(own)
+		}
+	}
 	if best.assignment == nil {
-		return plan{}, r.unrecognised()
+		return plan{}, r.unrecognised(infer.Outcome{})
 	}
 	if best.assignment.Adapter == "" {
 		s, err := r.suites.get(best.assignment, best.choices[0].reading, trialCases)
@@ -42,7 +55,7 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 }
 
 // unrecognised says why no assignment was found.
-func (r *run) unrecognised() error {
+func (r *run) unrecognised(own infer.Outcome) error {
 	for _, d := range r.definitions {
 		if stopped := r.stopped[d.ID]; stopped != nil {
 			return &refusal{message: d.Name + " was stopped: " + stopped.Message, stopped: stopped.Why}
@@ -52,6 +65,9 @@ func (r *run) unrecognised() error {
 		if slices.ContainsFunc(problem.Names, backwardName.MatchString) || len(r.definitions) == 0 {
 			return refuse("%v: %s", r.place(problem.File, problem.Cell, problem.Line), problem.Message)
 		}
+	}
+	if own.Summary != "" {
+		return r.unconfirmed(own)
 	}
 	return refuse("no backward pass in it answers a known assignment; name one with --assignment, or the function with --func")
 }

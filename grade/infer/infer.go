@@ -1,0 +1,108 @@
+// Package infer works out a NumPy network that follows no course, by running it.
+//
+// Names and the author's own calls suggest routines: lines of Python that build
+// the network and take it through one backward pass. A routine is tried on each
+// usual form of data. Its parameters get random values, and the numbers that it
+// then computes show its architecture. The last layer's gradient shows the loss.
+// The outcome is an ordinary assignment, whose adapter holds those same lines.
+//
+// A reading that passes has confirmed itself. One that fails stands only if a
+// known bug gives the very same numbers, or if nothing meant could explain them.
+package infer
+
+import (
+	"context"
+	_ "embed" // for the Python
+	"slices"
+
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+	"github.com/nabla/nabla/oracle"
+)
+
+var (
+	//go:embed facts.py
+	factsSource string
+	//go:embed probe.py
+	probeSource string
+)
+
+// Outcome is what was worked out.
+type Outcome struct {
+	// Confirmed says that the code may be judged as it was read.
+	Confirmed bool
+	// Summary says what was understood or, if that is not confirmed, what was
+	// found and what is missing.
+	Summary string
+	// Assignment has one part. Its adapter is unfinished unless the reading is
+	// confirmed and is no black box.
+	Assignment *assignment.Assignment
+	// Target is the ID to run the adapter for, and Backward the definition to
+	// name. Both are zero for a loop at the top level.
+	Target   int
+	Backward python.Definition
+	// Remarks say what had to be allowed for.
+	Remarks []string
+	// BlackBox is the judgement of a network whose forward pass is not one of
+	// nn's, and for which no cases can be drawn.
+	BlackBox *oracle.Report
+}
+
+// Network reads the network in a session's submission, and leaves the session
+// with an adapter of its own. If function is not empty, the reading must go through it.
+func Network(ctx context.Context, session *python.Session, function string) (Outcome, error) {
+	in := &inference{prober: prober{ctx: ctx, session: session}, facts: &facts{definitions: session.Definitions}}
+	if err := session.Use(ctx, python.Adapter{File: "facts.py", Source: factsSource}); err != nil {
+		return Outcome{}, err
+	}
+	var routines []routine
+	if in.ask("facts", 0, nil, in.facts) == nil {
+		routines = in.routines(function)
+	}
+	if err := session.Use(ctx, python.Adapter{File: "probe.py", Source: probeSource}); err != nil {
+		return Outcome{}, err
+	}
+	r := in.first(routines)
+	if r == nil {
+		p := in.furthest
+		p.held = p.params
+		return Outcome{Summary: p.found(), Assignment: p.assignment("", p.found())}, in.err
+	}
+	in.remark(r)
+	o := Outcome{Confirmed: true, Summary: r.understood(), Target: r.target.ID, Backward: r.backward, Remarks: r.remarks}
+	if r.box == nil {
+		o.Assignment = r.assignment(o.Summary, "")
+	} else {
+		r.held = r.box.params
+		o.Assignment, o.BlackBox = r.assignment("", "its forward pass is no network that nabla knows"), &r.report
+	}
+	return o, in.err
+}
+
+// first returns the first reading, or nil. A single layer is not the network
+// that a file is about if it has a deeper one.
+func (in *inference) first(routines []routine) (shallow *reading) {
+	for i, routine := range routines {
+		if in.spent() {
+			break
+		}
+		if shallow != nil && !slices.ContainsFunc(routines[i:], shallow.apart) {
+			break
+		}
+		switch r := in.explore(routine); {
+		case r != nil && len(r.layers) != 1:
+			return r
+		case r != nil && shallow == nil:
+			shallow = r
+		}
+	}
+	if in.deep {
+		return nil
+	}
+	return shallow
+}
+
+// apart reports whether another routine may be for another network.
+func (r *reading) apart(other routine) bool {
+	return other.target.ClassID != r.target.ClassID || other.target.ClassID == 0
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,8 @@ func (cmd bundleCommand) Run(ctx context.Context, c console) error {
 func writeZip(name string, files fs.FS) error {
 	return writeNew(name, func(w io.Writer) error {
 		archive := zip.NewWriter(w)
+		// Nearly all of it is the binary, which a slower level shrinks by under a tenth.
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 		return errors.Join(archive.AddFS(files), archive.Close())
 	})
 }

@@ -93,7 +93,7 @@ func describeTool(ctx context.Context, w io.Writer, name, site, command string, 
 	case err != nil:
 		row(w, "unusable", "%s: %v; install %s again from %s", cmd.Path, err, name, site)
 	default:
-		row(w, "found", "%s: %s %s", cmd.Path, name, strings.TrimSpace(string(version)))
+		row(w, "found", "%s: %s %s", cmd.Path, name, strings.TrimLeft(strings.TrimSpace(string(version)), "gov"))
 	}
 }
 

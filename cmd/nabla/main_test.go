@@ -12,6 +12,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/nabla/nabla/grade/python"
 )
 
 func TestMain(m *testing.M) {
@@ -20,6 +22,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs each testdata/script/*.txtar. In a script, $REPO is the root
 // of the repository, and "exits N nabla ARGS" runs nabla and wants that exit code.
+// The condition [numpy] holds where there is a Python with NumPy.
 func TestScripts(t *testing.T) {
 	repo, err := filepath.Abs("../..")
 	if err != nil {
@@ -28,6 +31,13 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: func(name string) (bool, error) {
+			if name != "numpy" {
+				return false, errors.New("unknown condition")
+			}
+			_, err := python.Find(t.Context(), "")
+			return err == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
 			// With PATH, these choose the Python and the arithmetic.

@@ -5,6 +5,7 @@ package assignment
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -147,11 +148,10 @@ func (a *Assignment) Python() python.Adapter {
 	}
 	for _, part := range a.Parts {
 		for _, reading := range part.AllReadings() {
-			adapter.Functions = append(adapter.Functions, reading.Call)
+			adapter.Functions = append(adapter.Functions, reading.Call, reading.Probe)
 		}
-		if part.Forward != "" {
-			adapter.Functions = append(adapter.Functions, part.Forward)
-		}
+		adapter.Functions = append(adapter.Functions, part.Forward)
 	}
+	adapter.Functions = slices.DeleteFunc(adapter.Functions, func(name string) bool { return name == "" })
 	return adapter
 }

@@ -138,6 +138,10 @@ func explain(err error) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
+		if kind, ok := strings.CutPrefix(bad.Error(), "toml: cannot decode TOML "); ok { // the rest names Go's types
+			kind, _, _ = strings.Cut(kind, " into ")
+			return fmt.Errorf("line %d: %s cannot be this %s; text goes in quotes, numbers do not, and lists go in [ ]", line, strings.Join(bad.Key(), "."), kind)
+		}
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return err

@@ -51,7 +51,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	adapter := a.Python()
 	equal(t, "the files", []string{adapter.Source, adapter.Modules["course.tools"], a.Files[a.Starter], a.Files[a.Solution]},
 		[]string{"# the adapter\n", "# the tools\n", "# the starter\n", "# the solution\n"})
-	equal(t, "what the adapter must define", adapter.Functions, []string{"gradients", "rectified", "predict", "conv"})
+	equal(t, "what the adapter must define", adapter.Functions, []string{"gradients", "rectified", "predict", "conv", "strides"})
 
 	network, conv := a.Parts[0], a.Parts[1]
 	equal(t, "the first part", []any{network.UsualName(), network.Function[1].Name(), network.Worth(), network.Credit["fail"], network.ByName, network.Each, network.Experiment, len(network.Usual)},
@@ -124,7 +124,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"format = 2":                                          "use a newer nabla",
 		"format = 1\nbase = 'lectur'":                         "choose from",
 		head + "sead = 3":                                     "line 3: unknown key sead",
-		head + "seed = 'x'":                                   "line 3",
+		head + "seed = 'x'":                                   "line 3: seed cannot be this string",
 		head + "only = ['tan']":                               `no part "tan": choose from tanh`,
 		head + "[[part]]\nname = 'tan'\npoints = 2":           `no part "tan": choose from tanh`,
 		head + "[[part]]\nname = 'tanh'\npoints = -2":         "cannot be worth",

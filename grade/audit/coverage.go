@@ -116,8 +116,12 @@ type change struct {
 	problems  func() []search.Problem
 }
 
-// denseMaths holds the options that say what a dense network computes, rather than on which inputs.
-var denseMaths = []string{"hidden", "output", "activations", "loss", "sum", "l2"}
+// maths holds the options that say what is computed, rather than on which
+// inputs. To change one is to set another task, so that is no remedy.
+var maths = []string{
+	"hidden", "output", "activations", "loss", "sum", "l2", // of a dense network
+	"activation", "norm", "keep", "plain", "test", "reg", "penalty", "negative", "mask", "operators", // of layers
+}
 
 // changesTo lists the changes worth trying, the mildest first.
 func changesTo(a *assignment.Assignment, reading assignment.Reading) (changes []change) {
@@ -134,7 +138,7 @@ func changesTo(a *assignment.Assignment, reading assignment.Reading) (changes []
 		add(fmt.Sprint("set cases = ", enough), enough)
 	}
 	limits := slices.DeleteFunc(slices.Sorted(maps.Keys(reading.Options)), func(key string) bool {
-		return reading.Op == assignment.Dense && slices.Contains(denseMaths, key)
+		return slices.Contains(maths, key)
 	})
 	cases := min(a.CaseCount(), enough)
 	for _, key := range limits {

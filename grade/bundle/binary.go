@@ -49,6 +49,11 @@ func fits(program io.ReaderAt, arch string, minor int) error {
 	if err != nil || file.Machine != machines[arch].mark || file.OSABI != elf.ELFOSABI_NONE && file.OSABI != elf.ELFOSABI_LINUX {
 		return fmt.Errorf("it is not built for linux/%s", arch)
 	}
+	return links(file, arch, minor)
+}
+
+// links says why a program's libraries would not be found, if they would not.
+func links(file *elf.File, arch string, minor int) error {
 	interp := file.Section(".interp")
 	if interp == nil {
 		return nil // it is static, and runs anywhere

@@ -45,7 +45,7 @@ class Session:
             return {"error": f"{adapter['file']}, {failures.in_adapter(error)}"}
         for name in adapter["functions"] or []:
             if not callable(self._adapter.get(name)):
-                return {"error": f"{adapter['file']} has no function {name}(student, case)"}
+                return {"error": f"{adapter['file']} has no function {name}"}
         return {}
 
     def answer(self, request: Json) -> Iterator[Json]:

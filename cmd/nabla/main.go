@@ -28,6 +28,7 @@ type commands struct {
 	Check      checkCommand      `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
 	Grade      gradeCommand      `cmd:"" help:"Grade a whole class, from a folder or a course site's download."`
 	Merge      mergeCommand      `cmd:"" help:"Join the shards of a class that was graded on several machines."`
+	Bugs       bugsCommand       `cmd:"" help:"List the bugs that can be named, or explain one."`
 	Lecture    lectureCommand    `cmd:"" help:"Walk through backpropagation, with every figure computed."`
 	Template   templateCommand   `cmd:"" help:"Write a starter file for an assignment."`
 	Doctor     doctorCommand     `cmd:"" help:"Show which Python is used, and how well submissions are confined."`

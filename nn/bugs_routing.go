@@ -49,7 +49,7 @@ var routingMistakes = []mistake{{
 	summary:  "The layer below is handed the error from before it was multiplied by this layer's slope.",
 	right:    "Wᵀδ, with δ = error ⊙ σ′(z)",
 	hiddenBy: "The last layer is right and the others mostly keep their signs, so the network trains.",
-	forms: []form{{wrong: "Wᵀ·error", places: []Place{OutputLayer, HiddenLayers, 0}, layer: func(s *layerSteps) {
+	forms: []form{{wrong: "Wᵀ·error", places: []Place{OutputLayer, HiddenLayers, 0}, byHand: true, layer: func(s *layerSteps) {
 		right := s.pullBack
 		s.pullBack = func(p *Pass, l int, incoming, _ Array) Array { return right(p, l, incoming, incoming) }
 	}}},

@@ -52,6 +52,9 @@ var slopeMistakes = []mistake{{
 		{wrong: "1−a², with the last layer's a", places: atHidden, when: tanhThenOther, layer: func(s *layerSteps) {
 			s.slopeAt = func(p *Pass, _ int) (z, a Array) { return ownPoint(p, p.last()) }
 		}},
+		{wrong: "1−a², with the a of the layer above", places: atHidden, when: tanhThenOther, layer: func(s *layerSteps) {
+			s.slopeAt = func(p *Pass, l int) (z, a Array) { return ownPoint(p, l+1) }
+		}},
 	},
 }, {
 	name:     "upstream-misapplied",

@@ -97,10 +97,16 @@ func (f resultsFlags) publish(c console, folder *class.Folder, graded *class.Cla
 	for _, warning := range warnings {
 		fmt.Fprintf(c.err, "%s: %s\n", f.overridesPath(), report.Inert(warning))
 	}
+	var flags []string
 	for _, r := range graded.Rows {
 		if graded.Held(r) {
-			fmt.Fprintln(c.out, report.Inert(fmt.Sprintf("Look at %s: %s", r.Name, r.Flag)))
+			flags = append(flags, fmt.Sprintf("Look at %s: %s", r.Name, r.Flag))
+		} else if r.Flag != "" && len(r.Overrides) == 0 {
+			flags = append(flags, fmt.Sprintf("Full marks, but flagged: %s: %s", r.Name, r.Flag))
 		}
+	}
+	for _, line := range firstFew(flags) {
+		fmt.Fprintln(c.out, report.Inert(line))
 	}
 	if book != nil {
 		if err := f.fill(c.out, folder, book, graded); err != nil {
@@ -136,15 +142,19 @@ func writeBytes(folder *class.Folder, name string, data []byte) error {
 	})
 }
 
-// list prints the first few of some names, if there are any.
+// list prints some names, if there are any.
 func list(out io.Writer, heading string, names []string) {
-	const most = 20
-	if n := len(names); n > most {
-		names = append(names[:most:most], fmt.Sprintf("and %d more", n-most))
-	}
 	if len(names) > 0 {
-		fmt.Fprintln(out, report.Inert(heading+": "+strings.Join(names, "; ")))
+		fmt.Fprintln(out, report.Inert(heading+": "+strings.Join(firstFew(names), "; ")))
 	}
+}
+
+func firstFew(items []string) []string {
+	const most = 20
+	if len(items) > most {
+		return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return items
 }
 
 func exists(path string) bool {

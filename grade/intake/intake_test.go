@@ -125,6 +125,10 @@ func TestFolderAndZipGiveTheSameStudents(t *testing.T) {
 				"Jose\u0301_9_assignsubmission_file_hw-1.py", "n", "Sly_10_assignsubmission_file_x_7_assignsubmission_file_hw.py", "s"},
 			[]string{"Jane Doe moodle:7 hw.py[j]", "José moodle:9 hw-1.py[n]", "Sly moodle:10 x_7_assignsubmission_file_hw.py[s]", "王小明 moodle:8 作业.py[w]"},
 		},
+		"no student's file names decide the site": {
+			[]string{"ann_1_2_hw.py", "a", "sly_3_4_a_1_assignsubmission_file.py", "s", "sly_3_5_b_1_assignsubmission_file.py", "s"},
+			[]string{"ann canvas:1 hw.py[a]", "sly canvas:3…"},
+		},
 		"one student of Moodle's": {[]string{"Jane_7_assignsubmission_file/a.py", "a", "Jane_7_assignsubmission_file/b.py", "b"}, []string{"Jane moodle:7 a.py[a] b.py[b]"}},
 		"one student's folder":    {[]string{"ann/hw.py", "a"}, []string{"ann hw.py[a]"}},
 		"archives": {

@@ -60,9 +60,11 @@ func moodleUpload(top string) (upload, bool) {
 func siteOf(tops []string) Site {
 	canvas, moodle, owners, shared := 0, 0, map[string]string{}, false
 	for _, top := range tops {
-		if _, ok := moodleUpload(top); ok {
+		// Where both fit, the later match is in the part of the name that the student chose.
+		u, isCanvas := canvasUpload(top)
+		if m, ok := moodleUpload(top); ok && (!isCanvas || len(m.Name) < len(u.Name)) {
 			moodle++
-		} else if u, ok := canvasUpload(top); ok {
+		} else if isCanvas {
 			canvas++
 			shared = shared || cmp.Or(owners[u.ID], u.Name) != u.Name
 			owners[u.ID] = u.Name

@@ -164,4 +164,7 @@ func TestDistribution(t *testing.T) {
 	if got := counts(1, 0.3, 0.7, 0.99, 1); !slices.Equal(got, []int{0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1}) {
 		t.Errorf("tenths give %v", got)
 	}
+	if got := counts(33, 4.9, 5, 32, 33); !slices.Equal(got, []int{1, 1, 0, 0, 0, 0, 1, 1}) {
+		t.Errorf("fives give %v", got)
+	}
 }

@@ -89,7 +89,7 @@ func junitProblemOf(p grade.Part) *junitProblem {
 	}
 	lines := []string{Inert(string(p.Verdict) + ": " + p.Message)}
 	for _, bug := range p.Bugs {
-		lines = append(lines, Inert(strings.TrimSpace(bug.Name+" "+bug.Place.String())+": "+bug.Summary))
+		lines = append(lines, Inert(strings.TrimSpace(bug.Name+" "+bug.String())+": "+bug.Summary))
 	}
 	element := cmp.Or(map[grade.Verdict]string{grade.Fail: "failure", grade.Unfinished: "skipped"}[p.Verdict], "error")
 	return &junitProblem{xml.Name{Local: element}, lines[0], strings.Join(lines, "\n")}

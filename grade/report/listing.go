@@ -14,6 +14,8 @@ import (
 type listing struct {
 	Name string
 	Runs []lineRun
+	// Folded keeps code with no marks out of the way of code that has some.
+	Folded bool
 }
 
 // lineRun is some lines that look alike. One element for them all keeps a large class's page light.
@@ -29,6 +31,7 @@ type lineRun struct {
 func listings(code []class.Code, r grade.Result, bytes int) []listing {
 	var all []listing
 	hidden := 0
+	anyMarked := slices.ContainsFunc(code, func(c class.Code) bool { return len(marksIn(c, r)) > 0 })
 	for _, c := range code {
 		marks := marksIn(c, r)
 		switch {
@@ -36,7 +39,7 @@ func listings(code []class.Code, r grade.Result, bytes int) []listing {
 		case bytes <= 0 && len(marks) == 0:
 			hidden += strings.Count(c.Text, "\n") + 1
 		default:
-			l := listing{Name: c.File, Runs: lineRuns(c.Text, marks, &bytes)}
+			l := listing{Name: c.File, Folded: anyMarked && len(marks) == 0, Runs: lineRuns(c.Text, marks, &bytes)}
 			if c.Cell > 0 {
 				l.Name += fmt.Sprint(", cell ", c.Cell)
 			}

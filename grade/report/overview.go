@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/nabla/nabla/grade"
@@ -79,22 +80,31 @@ func bugTallies(c *class.Class) []tally {
 	return scaled(slices.SortedFunc(maps.Values(byName), func(a, b tally) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Label, b.Label)) }))
 }
 
-// distribution has a bar for each whole point where they are few, and else for each tenth. Full marks have their own.
+// distribution counts the scores in bars of a round width. Full marks have a bar of their own.
 func distribution(scores []float64, full float64) []tally {
-	steps := 10
-	if full >= 1 && full <= 12 && !slices.ContainsFunc(append(scores, full), func(s float64) bool { return s != float64(int(s)) }) {
-		steps = int(full)
+	const mostBars, dust = 12, 1e-9
+	width := 0.1
+	if !slices.ContainsFunc(scores, func(s float64) bool { return s != math.Trunc(s) }) {
+		width = 1
 	}
-	bars := make([]tally, steps+1)
+	for unit := width; full > mostBars*width; unit *= 10 {
+		for _, times := range []float64{2, 5, 10} {
+			if width = times * unit; full <= mostBars*width {
+				break
+			}
+		}
+	}
+	last := int(math.Ceil(full/width - dust))
+	bars := make([]tally, last+1)
 	for i := range bars {
-		bars[i].Label = fmt.Sprintf("%.4g", full*float64(i)/float64(steps))
+		bars[i].Label = points(min(full, float64(i)*width))
 	}
 	for _, score := range scores {
-		at := steps
-		if score < full {
-			at = int(score/full*float64(steps) + 1e-9)
+		if score < full-dust {
+			bars[int(score/width+dust)].Count++
+		} else {
+			bars[last].Count++
 		}
-		bars[at].Count++
 	}
 	return scaled(bars)
 }

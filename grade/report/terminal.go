@@ -93,9 +93,9 @@ func (t *terminal) bug(b grade.Bug) {
 		t.line(4, yellow, "| "+b.Source)
 	}
 	t.wrapped(4, "", b.Summary)
-	t.wrapped(4, "wrong:  ", b.Wrong)
-	t.wrapped(4, "right:  ", b.Right)
-	t.wrapped(4, "hidden: ", b.HiddenBy)
+	t.wrapped(4, "wrong: ", b.Wrong)
+	t.wrapped(4, "right: ", b.Right)
+	t.wrapped(4, "Easy to miss: ", b.HiddenBy)
 }
 
 func (t *terminal) example(e grade.Example) {

@@ -60,7 +60,7 @@ Examples:
 }
 
 func (cmd assignmentNewCommand) Run(c console) error {
-	files, solved, err := cmd.files()
+	files, err := cmd.files()
 	if err != nil {
 		return err
 	}
@@ -71,25 +71,24 @@ func (cmd assignmentNewCommand) Run(c console) error {
 	if err := writeFolder(cmd.Dir, folder); err != nil {
 		return err
 	}
-	if !solved {
-		fmt.Fprintf(c.err, "nabla has no solution to %s, so solution.py is the starter: put yours there.\n", cmd.From)
+	if cmd.From != "" {
+		fmt.Fprintf(c.err, "nabla holds no solution to %s, so solution.py is the starter: put yours there.\n", cmd.From)
 	}
 	_, err = fmt.Fprintf(c.out, "Wrote %s. Edit it and the files beside it, then run: nabla assignment test %s\n", filepath.Join(cmd.Dir, assignment.File), cmd.Dir)
 	return err
 }
 
-func (cmd assignmentNewCommand) files() (files map[string]string, solved bool, err error) {
+func (cmd assignmentNewCommand) files() (map[string]string, error) {
 	if cmd.From == "" {
-		files, err = scaffold.New()
-		return files, true, err
+		return scaffold.New()
 	}
 	builtin, err := assignment.Builtin(cmd.From)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	dir, err := filepath.Abs(cmd.Dir)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	return scaffold.From(builtin, filepath.Base(dir))
 }
@@ -124,7 +123,7 @@ func (cmd assignmentTestCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	found, err := audit.Run(ctx, &grade.Checker{Assignment: scaffold.WithSolution(a), Python: cmd.Python})
+	found, err := audit.Run(ctx, &grade.Checker{Assignment: a, Python: cmd.Python})
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type Report struct {
 	// Solution and Starter are nil if the assignment names none.
 	Solution, Starter *grade.Result
 	Parts             []Coverage
+	// Builtin says that the adapter is a built-in one, which needs no solution to prove it.
+	Builtin bool
 }
 
 // Run audits the checker's assignment. An error means that it cannot be used
@@ -28,6 +30,7 @@ func Run(ctx context.Context, checker *grade.Checker) (r Report, err error) {
 	if err := checker.LoadAdapter(ctx); err != nil {
 		return r, err
 	}
+	r.Builtin = slices.ContainsFunc(assignment.Builtins(), func(b *assignment.Assignment) bool { return b.Files[b.Adapter] == a.Files[a.Adapter] })
 	if r.Solution, err = check(ctx, checker, a.Solution); err != nil {
 		return r, err
 	}

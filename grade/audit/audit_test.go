@@ -52,11 +52,11 @@ func TestSound(t *testing.T) {
 		Report
 		strict, want bool
 	}{
-		"all well":                   {Report{passing, &grade.Result{}, []Coverage{{}}}, true, true},
-		"no solution":                {Report{nil, nil, []Coverage{{}}}, false, false},
-		"an optional part unsolved":  {Report{passing, nil, []Coverage{{}, {}}}, false, false},
-		"a starter that passes":      {Report{passing, passing, []Coverage{{}}}, false, false},
-		"a starter that gets credit": {Report{passing, &grade.Result{Score: 0.2}, []Coverage{{}}}, false, false},
+		"all well":                   {Report{passing, &grade.Result{}, []Coverage{{}}, false}, true, true},
+		"no solution":                {Report{nil, nil, []Coverage{{}}, false}, false, false},
+		"an optional part unsolved":  {Report{passing, nil, []Coverage{{}, {}}, false}, false, false},
+		"a starter that passes":      {Report{passing, passing, []Coverage{{}}, false}, false, false},
+		"a starter that gets credit": {Report{passing, &grade.Result{Score: 0.2}, []Coverage{{}}, false}, false, false},
 		"hidden by options":          {Report{passing, nil, hidden}, false, true},
 		"hidden, and strict":         {Report{passing, nil, hidden}, true, false},
 	} {

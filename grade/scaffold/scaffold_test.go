@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -61,26 +60,6 @@ func TestEveryStarterIsUnfinished(t *testing.T) {
 			result := check(t, a, name, text)
 			if result.Verdict != grade.Unfinished || result.Score != 0 {
 				t.Errorf("%s is %s, with %g points: %s", name, result.Verdict, result.Score, result.Message)
-			}
-		})
-	}
-}
-
-func TestEverySolutionPasses(t *testing.T) {
-	for name := range solutions {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			builtin, err := assignment.Builtin(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			a := WithSolution(builtin)
-			a.Parts = slices.Clone(a.Parts)
-			for i := range a.Parts {
-				a.Parts[i].Experiment = "" // training is slow, and uses the reference
-			}
-			if result := check(t, a, a.Solution, a.Files[a.Solution]); result.Verdict != grade.Pass || result.Score != result.MaxScore {
-				t.Errorf("%s: %s", result.Verdict, result.Message)
 			}
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/python"
@@ -201,16 +200,27 @@ func accepts(part assignment.Part, d python.Definition) bool {
 func (r *run) brokenDefinition(part assignment.Part) *python.Problem {
 	for i, problem := range slices.Backward(r.problems) {
 		if slices.ContainsFunc(problem.Names, func(name string) bool {
-			d := python.Definition{Name: name}
-			if class, _, method := strings.Cut(part.UsualName(), "."); method && slices.Contains(problem.Names, class) {
-				d.Class = class
-			}
+			d := python.Definition{Name: name, Class: r.classOf(problem)}
 			return usuallyNamed(part, d) || r.Func != "" && d.Named(r.Func)
 		}) {
 			return &r.problems[i]
 		}
 	}
 	return nil
+}
+
+// classOf names the class whose methods a problem may have cost: the one that
+// was lost with them, or else the nearest above.
+func (r *run) classOf(problem python.Problem) (class string) {
+	if len(problem.Names) > 1 {
+		return problem.Names[0]
+	}
+	for _, d := range r.definitions {
+		if d.IsClass && d.File == problem.File && d.Cell == problem.Cell && d.Line < problem.Line {
+			class = d.Name
+		}
+	}
+	return class
 }
 
 // renamed finds a part's function by signature and behaviour. It returns the

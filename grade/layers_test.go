@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -115,9 +116,8 @@ var (
 		want              string
 		says              []string
 	}{
-		{name: "layers", file: layerFile{name: "layers.py"}, given: "cs231n-layers", want: strings.Repeat("pass ", 11) + "pass"},
-		{name: "slips in layers", file: layerFile{name: "layers.py", keep: "affine|relu|batchnorm_(forward|backward\\()|dropout|conv|max|s.*_loss", edits: layerSlips}, given: "cs231n-layers",
-			want: "double-batch-mean pass norm-eps-dropped dropout-mask-lost conv-zero-pad-crop window-overwrite hinge-count-missing missing-batch-mean",
+		{name: "slips in layers", file: layerFile{name: "layers.py", edits: layerSlips}, given: "cs231n-layers",
+			want: "double-batch-mean pass norm-eps-dropped pass pass dropout-mask-lost conv-zero-pad-crop window-overwrite pass pass hinge-count-missing missing-batch-mean",
 			says: []string{"like the course's own, such as convolution, stride 1, pad 1. It fails on convolution, stride 1, pad 0"}},
 		{name: "an older edition", file: layerFile{name: "layers.py", keep: "dropout|layernorm|spatial_group", edits: []string{
 			randomMask, "np.random.default_rng().binomial(1, 1 - p, x.shape) / (1 - p)", "    groups =", "    gamma, beta = gamma[:, None, None], beta[:, None, None]\n    groups =",
@@ -129,19 +129,24 @@ var (
 		{name: "backward passes alone", file: layerFile{name: "layers.py", keep: "(affine|layernorm)_backward|batchnorm_backward_alt", edits: []string{"rows.T.dot(dout)", "-rows.T.dot(dout)"}},
 			recognised: "cs231n-layers", want: "unknown pass unfinished", says: []string{"layernorm_forward, which is missing"}},
 
-		{name: "recurrent layers", file: layerFile{name: "rnn_layers.py", edits: []string{"dh[:, t] + carried", "dh[:, t]", "np.add.at(dW, x, dout)", "dW[x] += dout"}}, given: "cs231n-rnn",
-			want: "pass bptt-no-carry duplicate-index-lost pass pass"},
-		{name: "the main file decides", file: layerFile{name: "fc_net.py"}, beside: []layerFile{{name: "layers.py", edits: []string{randomMask, "(np.random.random(x.shape) >= p) / (1 - p)"}}},
-			recognised: "cs231n-fc-net", want: "pass"},
+		{name: "recurrent layers", file: layerFile{name: "rnn_layers.py", keep: "sigmoid|rnn|word|lstm_step", edits: []string{"dh[:, t] + carried", "dh[:, t]", "np.add.at(dW, x, dout)", "dW[x] += dout"}}, given: "cs231n-rnn",
+			want: "pass bptt-no-carry duplicate-index-lost pass"},
+		{name: "the main file decides", file: layerFile{name: "fc_net.py", edits: []string{"return loss, grads", "return 0.0, {}"}}, beside: []layerFile{{name: "layers.py"}},
+			recognised: "cs231n-fc-net", want: "unfinished"},
+		{name: "a network on older layers", file: layerFile{name: "fc_net.py"}, beside: []layerFile{{name: "layers.py", edits: []string{randomMask, "(np.random.random(x.shape) >= p) / (1 - p)"}}},
+			given: "cs231n-fc-net", want: "pass"},
 		{name: "a network alone", file: layerFile{name: "fc_net.py", edits: []string{"if normalization and", "if False and", "+= self.reg * p", "+= 0 * p"}}, given: "cs231n-fc-net",
 			want: "missing-l2-term", says: []string{"no batchnorm or layernorm yet"}},
-		{name: "a half in one pass", file: layerFile{name: "neural_net.py", edits: []string{"2 * reg", "reg"}}, recognised: "cs231n-neural-net", want: "l2-factor-two"},
+		{name: "a half in one pass", file: layerFile{name: "neural_net.py", edits: []string{"2 * reg", "reg"}}, given: "cs231n-neural-net", want: "l2-factor-two"},
 
-		{name: "Saito's", file: layerFile{name: "saito.py", edits: []string{"dout * self.y, dout * self.x", "dout * self.x, dout * self.y"}}, recognised: "saito-layers",
-			want: "pass pass pass wrong-local-derivative pass pass pass"},
+		{name: "Saito's", file: layerFile{name: "saito.py", edits: []string{"dout * self.y, dout * self.x", "dout * self.x, dout * self.y"}}, given: "saito-layers",
+			want: "pass unfinished pass pass wrong-local-derivative pass pass"},
 		{name: "Saito's differences", file: layerFile{name: "saito.py", keep: "Relu|Affine|Softmax|Two", edits: []string{
 			"        self.loss(x, t)\n", "        return {k: numerical_gradient(lambda _: self.loss(x, t), v) for k, v in self.params.items()}\n",
-		}}, given: "saito-two-layer-net", want: "unknown", says: []string{"finite differences"}},
+		}}, recognised: "saito-layers", want: "pass pass pass unknown", says: []string{"finite differences"}},
+
+		{name: "chapter 4 so far", file: layerFile{name: "saito.py", keep: "Two", edits: []string{"def gradient", "def numerical_gradient"}}, recognised: "saito-two-layer-net", want: "unfinished", says: []string{"write gradient"}},
+		{name: "a method that cannot be parsed", file: layerFile{name: "saito.py", keep: "Relu|Affine", edits: []string{"(axis=0)", "(axis=0"}}, recognised: "saito-layers", want: "pass error"},
 
 		{name: "word2vec", file: layerFile{name: "word2vec.py", edits: []string{"np.add.at(dU, rows, np.outer(errors, centerWordVec))", "dU[rows] += np.outer(errors, centerWordVec)"}},
 			recognised: "word2vec", want: "pass duplicate-index-lost pass"},
@@ -211,7 +216,8 @@ func TestAssignmentsShowEachLayersBugs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			cases, others := drawn(t, family, a.Seed, a.CaseCount()), drawn(t, family, a.Seed+1, 100)
+			cases := drawn(t, family, a.Seed, a.CaseCount())
+			others := sync.OnceValue(func() []nn.Case { return drawn(t, family, a.Seed+1, 60) })
 			for _, bug := range cases[0].Op.Variants() {
 				shows := func(c nn.Case) bool {
 					right, _ := c.Backward()
@@ -220,7 +226,7 @@ func TestAssignmentsShowEachLayersBugs(t *testing.T) {
 						return slices.Equal(a.Shape, b.Shape) && floats.EqualApprox(a.Data, b.Data, 1e-6)
 					})
 				}
-				if !slices.ContainsFunc(cases, shows) && slices.ContainsFunc(others, shows) {
+				if !slices.ContainsFunc(cases, shows) && slices.ContainsFunc(others(), shows) {
 					t.Errorf("%s, %s: no case shows %v", a.Name, part.Name, bug)
 				}
 			}

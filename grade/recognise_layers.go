@@ -46,10 +46,14 @@ func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
 	}
 	best := slices.MaxFunc(plans, func(a, b plan) int { return written(a.choices) - written(b.choices) })
 	// One file may hold both the layers and the networks of a course.
+	var left []string
 	for _, p := range plans {
+		if file := p.choices[0].File; file != "" && p.assignment != best.assignment && file != best.choices[0].File {
+			left = append(left, file)
+			continue
+		}
 		for _, c := range p.choices {
-			if p.assignment != best.assignment && p.assignment.Python().Source == best.assignment.Python().Source &&
-				c.File == best.choices[0].File && !chosen(best.choices, c.Definition) {
+			if p.assignment != best.assignment && p.assignment.Python().Source == best.assignment.Python().Source && !chosen(best.choices, c.Definition) {
 				best.choices = append(best.choices, c)
 			}
 		}
@@ -60,7 +64,7 @@ func (r *run) recogniseLayers(ctx context.Context) (plan, error) {
 		cut.Parts = append(cut.Parts, c.part)
 	}
 	best.assignment = &cut
-	if left := r.passesLeftOver(assignments, scope, best.choices); len(left) > 0 {
+	if left = append(r.passesLeftOver(assignments, scope, best.choices), slices.Compact(left)...); len(left) > 0 {
 		best.understood = cut.Title + ". Not checked: " + strings.Join(left, ", ")
 	}
 	return best, nil
@@ -92,7 +96,9 @@ func (r *run) present(ctx context.Context, a *assignment.Assignment, scope []pyt
 		if r.Func != "" { // it names no part, so only the usual name can say which is meant
 			return !slices.ContainsFunc(scope, func(d python.Definition) bool { return usuallyNamed(p, d) || p.Op == expression && r.isEngine(d) })
 		}
-		return !slices.ContainsFunc(r.named(a, p), inScope) && r.brokenDefinition(p) == nil
+		broken := r.brokenDefinition(p)
+		ours := broken != nil && (len(scope) == len(r.definitions) || slices.ContainsFunc(scope, func(d python.Definition) bool { return d.File == broken.File }))
+		return !ours && !slices.ContainsFunc(r.named(a, p), inScope)
 	})
 	if len(cut.Parts) == 0 {
 		return nil, nil

@@ -97,8 +97,7 @@ func (r *run) probe(ctx context.Context, t *trial) error {
 	}
 	outcome, err := r.session.Run(ctx, t.reading.Probe, t.target, t.reading.Settings)
 	if stopped, ok := errors.AsType[*worker.Stopped](err); ok {
-		r.stopped[t.target] = stopped
-		return nil
+		r.stopped[t.target], err = stopped, nil
 	}
 	var found struct {
 		Options map[string]any

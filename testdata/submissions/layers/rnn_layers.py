@@ -1,4 +1,4 @@
-"""A right answer to cs231n-rnn. Its LSTM step alters dnext_c, as many do."""
+"""A right answer to cs231n-rnn, but for the optional LSTM sequence. Its LSTM step alters dnext_c, as many do."""
 import numpy as np
 
 
@@ -59,21 +59,3 @@ def lstm_step_backward(dnext_h, dnext_c, cache):
     gates = [dnext_c * g * i * (1 - i), dnext_c * prev_c * f * (1 - f), dnext_h * squashed * o * (1 - o)]
     dz = np.hstack(gates + [dnext_c * i * (1 - g**2)])
     return dz @ Wx.T, dz @ Wh.T, dnext_c * f, x.T @ dz, prev_h.T @ dz, dz.sum(axis=0)
-
-
-def lstm_forward(x, h0, Wx, Wh, b):
-    h, c, states, caches = h0, np.zeros_like(h0), [], []
-    for t in range(x.shape[1]):
-        h, c, cache = lstm_step_forward(x[:, t], h, c, Wx, Wh, b)
-        states.append(h)
-        caches.append(cache)
-    return np.stack(states, axis=1), caches
-
-
-def lstm_backward(dh, cache):
-    dxs, back, dc, totals = [], 0, np.zeros_like(dh[:, 0]), [0, 0, 0]
-    for t in reversed(range(len(cache))):
-        dx, back, dc, *terms = lstm_step_backward(dh[:, t] + back, dc, cache[t])
-        dxs.insert(0, dx)
-        totals = [total + term for total, term in zip(totals, terms)]
-    return (np.stack(dxs, axis=1), back, *totals)

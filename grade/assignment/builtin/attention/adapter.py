@@ -23,7 +23,7 @@ MASKS: list[Callable[[Any], Any]] = [
     lambda allowed: np.where(allowed, 0, -1e9),
     lambda allowed: 1.0 * allowed,
 ]
-CAUSAL = [[1, 0], [0.5, 0.5]]
+CAUSAL = [[1.0, 0.0], [0.5, 0.5]]
 UPSTREAM = r"(d|grad|g|upstream|delta)_?(out(put)?|o|y|z|grad|context)?"
 WEIGHTS = r"a|p|w|.*(att|weight|prob|softmax).*"
 
@@ -41,7 +41,8 @@ def shapes(student: Student, _argument: object) -> dict[str, Any]:
     forward = _forward(student)
     batches = [(), (2,), (2, 5)]
     ranks = [len(b) for b in batches if _runs(student, b)]
-    ranks = ranks or [len(b) for b in batches if _weights(student, forward, b) is not None] or [0, 1]
+    ranks = ranks or [len(b) for b in batches if _weights(student, forward, b) is not None]
+    ranks = ranks or [0, 1]
     taken = (forward or student.target).params
     masks = ["none"]
     if any("mask" in name for name in taken):

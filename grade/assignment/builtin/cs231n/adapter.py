@@ -31,7 +31,7 @@ def layer(student: Student, case: Case) -> Answer:
 
 
 def affine_ranks(student: Student, _argument: object) -> dict[str, Any]:
-    """The course's layer flattens x. One with other parameters is the author's own, and need not."""
+    """The course's layer flattens x. One with other parameters is the author's, and need not."""
     for forward in student.functions():
         own = forward.name == "affine_forward" and forward.params != ["x", "w", "b"]
         if own and "reshape" not in forward.calls:

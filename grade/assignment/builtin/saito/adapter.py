@@ -69,7 +69,8 @@ def dropout(student: Student, case: Case) -> Answer:
     keep, x, copies = case.options["keep"], case.inputs["x"], 1000
     many_x, many_dout = (np.tile(a.ravel(), (copies, 1)) for a in (x, *case.upstream.values()))
     layer = _layer(student, 1 - keep)
-    out = np.array(_written(layer.forward(many_x, True)))
+    training = [True] * _method(student, "forward").accepts(2)
+    out = np.array(_written(layer.forward(many_x, *training)))
     dx = layer.backward(many_dout)
     if dx is None or np.shape(dx) != out.shape or out.shape != many_x.shape:
         return Answer({"out": out}, {"x": dx})
@@ -99,10 +100,14 @@ def softmax_with_loss(student: Student, case: Case) -> Answer:
 
 
 def two_layer_net(student: Student, case: Case) -> Answer:
+    if student.target.name == "numerical_gradient":
+        if any(method.name == "gradient" for method in student.methods()):
+            raise Unfit("it is the check, and gradient is the answer")
+        raise Unfit("unfinished: it has finite differences alone; write gradient(x, t) as well")
     widths = (*case.inputs["W1"].shape, len(case.inputs["b2"]))
     net = student.target.owner(*widths)
     for name, value in case.inputs.items():
-        if np.shape(getattr(net, "params", {}).get(name)) != value.shape:
+        if np.shape(getattr(net, "params", {}).get(name, ())) != value.shape:
             raise Unfit(f"its params have no {name} of shape {value.shape}")
         net.params[name][...] = value  # the layers hold the same arrays
     x, t = case.given["x"], np.eye(widths[2])[case.given["y"].astype(int)]

@@ -49,7 +49,8 @@ def _cells(shape: Any, height: int, width: int, stride: int, pad: int) -> Any:
     """Number the cells of the images from 1, with 0 for padding, and give each window a row."""
     numbers = np.arange(1, np.prod(shape) + 1).reshape(shape)
     numbers = np.pad(numbers, [(0, 0), (0, 0), (pad, pad), (pad, pad)])
-    windows = np.lib.stride_tricks.sliding_window_view(numbers, (shape[1], height, width), (1, 2, 3))
+    window = (shape[1], height, width)
+    windows = np.lib.stride_tricks.sliding_window_view(numbers, window, (1, 2, 3))
     return windows[:, :, ::stride, ::stride].reshape(-1, shape[1] * height * width)
 
 

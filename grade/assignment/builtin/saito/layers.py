@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from common.functions import *  # noqa: F403
-from common.functions import cross_entropy_error, sigmoid, sigmoid_grad, softmax
+from functions import *  # noqa: F403
+from functions import cross_entropy_error, sigmoid, sigmoid_grad, softmax
 
 
 class Relu:

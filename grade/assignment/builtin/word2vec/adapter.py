@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nabla import Answer, Case, Function, Student, Unfit
+from nabla import Answer, Case, Function, Student, Unavailable, Unfit
 
 
 class Dataset:
@@ -57,7 +57,7 @@ def skipgram(student: Student, case: Case) -> Answer:
 def _own_shape(student: Student, v: Any, U: Any) -> Any:
     """Return the shape in which the student's losses give dv, which their skipgram may count on."""
     names = ("naiveSoftmaxLossAndGradient", "naive_softmax_loss_and_gradient")
-    with suppress(Exception):
+    with suppress(Exception, Unavailable):
         dv = student.get(*names, "softmaxCostAndGradient")(v.copy(), 0, U.copy(), None)[1]
         if dv.size == v.size:
             return dv.shape

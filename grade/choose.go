@@ -53,7 +53,10 @@ func (r *run) choose(ctx context.Context, a *assignment.Assignment) ([]choice, e
 			if choices[i].fit >= matches {
 				continue
 			}
-			c, err := r.chooseFor(ctx, a, a.Parts[i], least, taken)
+			wanting := least == matches && slices.ContainsFunc(choices[i+1:], func(later choice) bool {
+				return later.fit < matches && later.part.UsualName() == a.Parts[i].UsualName()
+			})
+			c, err := r.chooseFor(ctx, a, a.Parts[i], least, taken, wanting)
 			if err != nil {
 				return nil, err
 			}
@@ -66,13 +69,14 @@ func (r *run) choose(ctx context.Context, a *assignment.Assignment) ([]choice, e
 }
 
 // chooseFor returns the best candidate for a part that fits at least so well.
-func (r *run) chooseFor(ctx context.Context, a *assignment.Assignment, part assignment.Part, least fit, taken map[int]bool) (choice, error) {
+// While a later part is wanting one, a version that only crashes is left to it.
+func (r *run) chooseFor(ctx context.Context, a *assignment.Assignment, part assignment.Part, least fit, taken map[int]bool, wanting bool) (choice, error) {
 	c := choice{part: part}
 	named, err := r.tryAll(ctx, a, part, r.named(a, part))
 	if err != nil {
 		return c, err
 	}
-	free := slices.DeleteFunc(slices.Clone(named), func(t trial) bool { return taken[t.ID] })
+	free := slices.DeleteFunc(slices.Clone(named), func(t trial) bool { return taken[t.ID] || wanting && t.fit == crashes })
 	if c.trial = latest(free); c.fit < crashes {
 		if shared := latest(slices.DeleteFunc(named, func(t trial) bool { return t.fit < matches })); shared.fit >= matches {
 			c.trial = shared

@@ -69,6 +69,8 @@ func (r *run) evidence(choices []choice) []int {
 			computing[c.ID] = true
 		case c.broken != nil:
 			signed[-c.broken.Line] = true
+		case c.fit == otherForward && c.Superseded: // an earlier draft of another part
+			missing++
 		case c.fit > unfit && !computing[c.ID] && (r.session == nil || r.Func != "" || hasUsualSignature(c.part, c.Definition)):
 			signed[c.ID] = true
 			closeness += int(c.fit)

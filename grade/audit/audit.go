@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/nabla/nabla/grade"
+	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/source"
 )
 

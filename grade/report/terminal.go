@@ -86,7 +86,7 @@ func (t *terminal) bug(b grade.Bug) {
 		title += " (" + b.Where + ")"
 	}
 	if b.Line > 0 {
-		title += " at " + b.Place.String()
+		title += " at " + b.String()
 	}
 	t.line(2, bold, title)
 	if b.Source != "" {

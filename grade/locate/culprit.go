@@ -14,10 +14,15 @@ func (q *inquiry) culprit() Place {
 	if ends := q.wrong[0].events; len(ends) == 1 && ends[0].kind == crashed {
 		return q.beforeCrash(ends[0])
 	}
+	if line := q.dividedAgain(); line.Line > 0 {
+		return line
+	}
 	e, cure := q.firstMiss()
 	switch {
 	case e == nil:
 		return q.misplaced()
+	case q.isRight(e) && len(e.carried) > 1:
+		return q.soleWriter(e)
 	case q.isRight(e) || e.constant:
 		return q.blame(q.misuse(e, cure))
 	}
@@ -33,29 +38,39 @@ func (q *inquiry) firstMiss() (*event, nn.Array) {
 	var miss *event
 	var best cure
 	for _, e := range q.where(q.open) {
-		if miss != nil && e.time > best.first.time {
+		if miss != nil && e.time > best.mended[0].time {
 			break
 		}
 		if e.kind == outside || q.feedsUnprovenHelper(e) {
 			continue
 		}
 		// A value that is only handed on was tried where it was made.
-		fresh := !slices.ContainsFunc(e.carried, func(in *event) bool {
-			return q.open(in) && in.size == e.size && in.kind != outside && !q.feedsUnprovenHelper(in)
+		fresh := len(e.carried) > 1 || !slices.ContainsFunc(e.carried, func(in *event) bool {
+			return q.open(in) && in.size <= e.size && in.kind != outside && !q.feedsUnprovenHelper(in)
 		})
-		if fresh && near.has(e) && (!e.flat() || e.constant) {
-			if c := r.cureFor(e); c.mended > best.mended {
+		if fresh && near.has(e) && (e.constant || q.isRight(e) || !e.flat() && !q.explained.has(e)) {
+			if c := r.cureFor(e); len(c.mended) > len(best.mended) {
 				miss, best = e, c
 			}
 		}
 		switch {
-		case q.symptomatic(e) && q.leadsAstray(e) && (miss == nil || !q.behind(e).has(miss)):
-			return e, q.cures[q.symptoms.of(e.value).array.Name]
+		case q.symptomatic(e) && q.leadsAstray(e) && (miss == e || !slices.Contains(best.mended, e) || q.isRight(e) && q.isRight(miss) && !miss.moves()):
+			return e, q.cureOf(e)
 		case q.doubtful(e) && miss == nil && q.delivers(e):
 			return e, nn.Array{}
 		}
 	}
 	return miss, best.Array
+}
+
+// cureOf returns what a symptomatic event's value would be without the named bug.
+func (q *inquiry) cureOf(e *event) nn.Array {
+	for _, cure := range q.cures.arrays {
+		if cure.Name == q.symptoms.of(e.value).array.Name {
+			return cure
+		}
+	}
+	return nn.Array{}
 }
 
 // nearDoubt returns the first doubtful events, the wrong results, and what comes just before those.
@@ -87,14 +102,19 @@ func (q *inquiry) leadsAstray(e *event) bool {
 		return true
 	}
 	return slices.ContainsFunc(e.consumers, func(next *event) bool {
-		return q.open(next) && (q.doubtful(next) || (next.moves() || q.symptomatic(next)) && q.leadsAstray(next))
+		return q.open(next) && (q.firstHarm(next) || (next.moves() || q.symptomatic(next) && q.isRight(next)) && q.leadsAstray(next))
 	})
+}
+
+// firstHarm reports whether an event makes a doubtful value of right ones.
+func (q *inquiry) firstHarm(e *event) bool {
+	return q.doubtful(e) && !slices.ContainsFunc(e.inputs, func(in *event) bool { return !in.constant && !in.flat() && !q.isRight(in) })
 }
 
 // delivers reports whether an event's numbers are handed on into a wrong result.
 func (q *inquiry) delivers(e *event) bool {
 	return slices.ContainsFunc(q.handedOn(e), func(e *event) bool {
-		return slices.ContainsFunc(q.wrong, func(r result) bool { return slices.Contains(r.events, e) })
+		return slices.ContainsFunc(q.wrong, func(r result) bool { return r.has(e) })
 	})
 }
 
@@ -104,7 +124,7 @@ func (q *inquiry) handedOn(e *event) []*event {
 	chain := []*event{e}
 	for i := 0; i < len(chain) && len(chain) < most; i++ {
 		for _, next := range chain[i].consumers {
-			if q.open(next) && slices.Contains(next.carried, chain[i]) && !slices.Contains(chain, next) {
+			if q.open(next) && (slices.Contains(next.carried, chain[i]) || q.rescales(next, chain[i])) && !slices.Contains(chain, next) {
 				chain = append(chain, next)
 			}
 		}
@@ -113,16 +133,20 @@ func (q *inquiry) handedOn(e *event) []*event {
 	return chain
 }
 
+// rescales reports whether an event only changes the sign of a right value, or where its 1/N sits.
+func (q *inquiry) rescales(e, from *event) bool {
+	return e.size == from.size && q.isRight(e) && q.isRight(from) && q.right.of(e.value).array.Name == q.right.of(from.value).array.Name
+}
+
 // origin returns the line at which the making of a wrong value left the right
 // path, if only one line can be that.
 func (q *inquiry) origin(wrong *event) Place {
 	behind := q.behind(wrong)
-	var lines []Place
-	for _, e := range q.events {
-		doubt := e == wrong || q.doubtful(e) && !q.plausible(e) || q.steers(e)
-		if behind.has(e) && doubt && !slices.Contains(lines, q.blame(e)) {
-			lines = append(lines, q.blame(e))
-		}
+	lines := q.lines(func(e *event) bool {
+		return behind.has(e) && (e == wrong && !e.moves() || q.doubtful(e) && (e == wrong || !q.plausible(e)) || q.steers(e))
+	})
+	if len(lines) == 0 {
+		lines = q.lines(func(e *event) bool { return behind.has(e) && q.doubtful(e) })
 	}
 	if len(lines) > 1 {
 		// One slip accounts for all that is wrong.
@@ -130,6 +154,21 @@ func (q *inquiry) origin(wrong *event) Place {
 			return !q.covers(func(e *event) bool { return q.open(e) && q.blame(e) == line })
 		})
 	}
+	return sole(lines)
+}
+
+// lines returns those that answer for the events that pass a test, each once.
+func (q *inquiry) lines(test func(*event) bool) (lines []Place) {
+	for _, e := range q.where(test) {
+		if line := q.blame(e); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// sole returns the one line in a list, and otherwise none.
+func sole(lines []Place) Place {
 	if len(lines) != 1 {
 		return Place{}
 	}
@@ -141,65 +180,6 @@ func (q *inquiry) steers(e *event) bool {
 	if !q.open(e) || !e.flat() || e.size != 1 {
 		return false
 	}
-	return e.kind == bound && e.constant && len(e.consumers) == 0 && e.inputs[0].kind == computed ||
+	return e.kind == bound && e.moves() && e.constant && len(e.consumers) == 0 && e.inputs[0].kind == computed ||
 		e.kind == computed && !e.constant && len(e.consumers) == 0
-}
-
-// misuse returns the event at which a right value was taken for another, the cure.
-func (q *inquiry) misuse(e *event, cure nn.Array) *event {
-	chain := q.handedOn(e)
-	if store := q.overwrite(chain); store != nil {
-		return store
-	}
-	// If the cure was at hand under another name, the slip is in choosing between them.
-	for _, link := range slices.Backward(chain) {
-		if link.kind == loaded && q.atHand(cure, link) {
-			return link
-		}
-	}
-	// A step is missing. It belongs where the value is passed on as if it had been taken.
-	for _, link := range slices.Backward(chain) {
-		if !e.moves() && !e.constant && renames(link) {
-			return link
-		}
-	}
-	return e
-}
-
-// atHand reports whether a variable held an array when an event took place.
-func (q *inquiry) atHand(a nn.Array, e *event) bool {
-	wanted, passed := newKnown([]nn.Array{a}, q.right.factors, q.tolerance), map[int]bool{0: true}
-	for _, earlier := range slices.Backward(q.events[:e.time]) {
-		if earlier.frame == e.frame && !passed[earlier.variable] {
-			if passed[earlier.variable] = true; !earlier.flat() && wanted.of(earlier.value).found() {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// renames reports whether an event gives a variable's value a new name, or returns an argument as it came.
-func renames(e *event) bool {
-	from := e
-	for from.moves() && from.kind != loaded && from.kind != picked && from.carried[0].Place == e.Place {
-		from = from.carried[0]
-	}
-	if from.kind != loaded || !slices.Equal(from.Shape, e.Shape) {
-		return false
-	}
-	return e.kind == bound || e.kind == returned && from.carried[0].frame != e.frame
-}
-
-// overwrite returns the link at which others like it were put and never read.
-func (q *inquiry) overwrite(chain []*event) *event {
-	for _, link := range chain {
-		lost := func(e *event) bool {
-			return e.Place == link.Place && e.kind == link.kind && e.variable == link.variable && len(e.consumers) == 0 && !e.flat()
-		}
-		if (link.kind == bound || link.kind == stored) && slices.ContainsFunc(q.events[:link.time], lost) {
-			return link
-		}
-	}
-	return nil
 }

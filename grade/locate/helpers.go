@@ -1,6 +1,9 @@
 package locate
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // call is a line, as run in one call of its function.
 type call struct {
@@ -11,6 +14,7 @@ type call struct {
 // blame returns the line that answers for an event: its own or, inside a helper
 // that has been seen to work, that of the call.
 func (q *inquiry) blame(e *event) Place {
+	e = cmp.Or(e.patch(), e)
 	at := call{e.Place, e.frame}
 	// A sum or a product of matrices can work on one shape and not on another.
 	trusted := e.moves() || !slices.ContainsFunc(e.inputs, func(in *event) bool { return in.size > 1 && !slices.Equal(in.Shape, e.Shape) })
@@ -24,7 +28,7 @@ func (q *inquiry) blame(e *event) Place {
 	return at.Place
 }
 
-// worksElsewhere reports whether all that a line did in some other call led to right values.
+// worksElsewhere reports whether all that a line did led to right values when its function was called from another line.
 func (q *inquiry) worksElsewhere(at call) bool {
 	if q.proven == nil {
 		q.proven = map[Place][]int{}
@@ -41,7 +45,7 @@ func (q *inquiry) worksElsewhere(at call) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(q.proven[at.Place], func(frame int) bool { return frame != at.frame })
+	return slices.ContainsFunc(q.proven[at.Place], func(frame int) bool { return q.frames[frame].caller != q.frames[at.frame].caller })
 }
 
 // feedsUnprovenHelper reports whether an event is an argument to a function that

@@ -3,6 +3,7 @@ package locate
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -20,11 +21,12 @@ type inquiry struct {
 	right, steps *known
 	// symptoms holds the intermediates that a named bug changes, as it has them,
 	// and cures the same ones without it.
-	symptoms *known
-	cures    map[string]nn.Array
-	present  *known // every number that was computed; made on first use
+	symptoms, cures *known
+	present         *known // every number that was computed; made on first use
 
 	wrong []result
+	// outOfRange says that the call ended in an index that is out of range.
+	outOfRange bool
 	// suspect holds what a wrong result depends on, and cleared what a right value does.
 	suspect, cleared events
 	// needed holds what a right result depends on, and explained the steps to any right number.
@@ -36,12 +38,6 @@ type inquiry struct {
 	callers map[Place][]Place
 }
 
-// result is a gradient or an output, with the events that delivered it.
-type result struct {
-	got, want nn.Array
-	events    []*event
-}
-
 // newInquiry returns nil if the case cannot show the bug. without lists the
 // other bugs, and with all of them; it is nil for a bug that has no variant.
 func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, with, without []nn.Bug) *inquiry {
@@ -51,16 +47,17 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	if err != nil {
 		return nil
 	}
-	q := &inquiry{trace: t, tolerance: tolerance, samples: samples(c), cures: map[string]nn.Array{}}
+	q := &inquiry{trace: t, tolerance: tolerance, samples: samples(c)}
 	var delivered []*event
 	for i, got := range slices.Concat(answer.Grads, answer.Outputs) {
-		r := result{got: got, events: q.deliverers(got)}
+		r := result{got: got}
 		if i < len(answer.Grads) {
 			r.want = grads[i]
 		} else {
 			r.want = outputs[slices.IndexFunc(outputs, func(a nn.Array) bool { return a.Name == got.Name })]
 		}
-		if same(r.got, r.want, 10*tolerance) {
+		right := same(r.got, r.want, 10*tolerance)
+		if r.events = q.deliverers(got, right); right {
 			delivered = append(delivered, r.events...)
 		} else if i < len(answer.Grads) || len(r.want.Shape) > 0 || !same(r.got, r.want, 1e-3) { // a loss may have an ε
 			q.wrong = append(q.wrong, r)
@@ -68,6 +65,7 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	}
 	if answer.Raised != nil {
 		crashes := t.where(func(e *event) bool { return e.kind == crashed })
+		q.outOfRange = strings.HasPrefix(answer.Raised.Error(), "IndexError")
 		q.wrong = []result{{events: crashes[max(len(crashes)-1, 0):]}}
 	}
 
@@ -77,7 +75,8 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	}
 	arrays := slices.Concat(c.Inputs, c.Given, c.Upstream, notes, grads, outputs)
 	q.right = newKnown(arrays, factors, tolerance)
-	q.symptoms = newKnown(q.changed(c, notes, with), factors, tolerance)
+	symptoms, cures := q.changed(c, notes, with)
+	q.symptoms, q.cures = q.only(symptoms...), q.only(cures...)
 
 	var ends []*event
 	for _, r := range q.wrong {
@@ -124,8 +123,8 @@ func samples(c nn.Case) float64 {
 	return float64(batch[0].Shape[0])
 }
 
-// changed returns the notes that differ when the pass has all the bugs.
-func (q *inquiry) changed(c nn.Case, right nn.Trace, with []nn.Bug) (changed []nn.Array) {
+// changed returns the notes that differ when the pass has all the bugs, and the same without one.
+func (q *inquiry) changed(c nn.Case, right nn.Trace, with []nn.Bug) (changed, cures []nn.Array) {
 	var notes nn.Trace
 	if with != nil {
 		_, _ = c.Op.Backward(c, &notes, with...) // a crash leaves the notes up to it
@@ -140,40 +139,11 @@ func (q *inquiry) changed(c nn.Case, right nn.Trace, with []nn.Bug) (changed []n
 			} else if math.Abs(ratio*q.samples-1) < q.tolerance || same(note, cure, q.tolerance) {
 				continue
 			}
-			q.cures[note.Name] = cure
+			cures = append(cures, cure)
 		}
 		changed = append(changed, note)
 	}
-	return changed
-}
-
-// ratio returns got ÷ want if that is one number throughout, and otherwise 0.
-func (r result) ratio(tolerance float64) float64 {
-	var along, length float64
-	for i, v := range r.want.Data[:min(len(r.got.Data), len(r.want.Data))] {
-		along, length = along+v*r.got.Data[i], length+v*v
-	}
-	if length == 0 || !same(r.got, scaled(r.want, along/length), 10*tolerance) {
-		return 0
-	}
-	return along / length
-}
-
-// deliverers returns the last events to hold the numbers of a result.
-func (q *inquiry) deliverers(a nn.Array) (found []*event) {
-	for _, v := range a.Data {
-		if e := q.latest[v]; e != nil && !slices.Contains(found, e) {
-			found = append(found, e)
-		}
-	}
-	// Two results may have the same numbers, or none that tell.
-	sum := sumOf(a.Data)
-	for _, e := range slices.Backward(q.events) {
-		if e.kind == received && e.sum == sum && e.size == len(a.Data) && !e.flat() {
-			return []*event{e}
-		}
-	}
-	return found
+	return changed, cures
 }
 
 func (q *inquiry) isRight(e *event) bool { return !e.flat() && q.right.of(e.value).found() }
@@ -188,18 +158,25 @@ func (q *inquiry) symptomatic(e *event) bool { return !e.flat() && q.symptoms.of
 
 // doubtful reports whether an event made numbers that are not known to be right.
 func (q *inquiry) doubtful(e *event) bool {
-	return e.kind == computed && !e.moves() && !e.constant && !e.flat() && q.open(e) && !q.isRight(e) &&
+	return (e.kind == computed && !e.moves() || e.patch() != nil) && !e.constant && !e.flat() && q.open(e) && !q.isRight(e) &&
 		(!q.explained.has(e) || q.symptomatic(e))
 }
 
 // plausible reports whether a doubtful event may well be a step towards a right value.
-func (q *inquiry) plausible(e *event) bool { return q.derived().of(e.value).found() }
-
-func (q *inquiry) derived() *known {
+func (q *inquiry) plausible(e *event) bool {
 	if q.steps == nil {
-		q.steps = newKnown(steps(q.right.arrays), q.right.factors, q.tolerance)
+		var derived []nn.Array
+		for _, a := range q.right.arrays {
+			derived = append(derived, steps(a)...)
+		}
+		q.steps = q.only(derived...)
 	}
-	return q.steps
+	return q.steps.of(e.value).found()
+}
+
+// only recognises some arrays, as the right ones are recognised.
+func (q *inquiry) only(arrays ...nn.Array) *known {
+	return newKnown(arrays, q.right.factors, q.tolerance)
 }
 
 // covers reports whether every wrong result depends on one of some events.

@@ -82,6 +82,28 @@ func (k *known) match(a nn.Array) match {
 	return match{}
 }
 
+// exactly is a stricter match: a is the whole of an array, or one of its pieces.
+func (k *known) exactly(a nn.Array) bool {
+	m := k.match(a)
+	if !m.found() || len(a.Data) == 1 {
+		return m.found()
+	}
+	for _, array := range k.arrays {
+		for _, factor := range k.factors {
+			a := scaled(a, 1/factor)
+			if len(array.Data) == len(a.Data) && sameNumbers(a, array, k.tolerance) {
+				return true
+			}
+			for piece := range pieces(array, a.Shape) {
+				if same(a, piece, k.tolerance) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 // telling reports whether a number is unlikely to turn up by chance.
 func telling(v float64) bool { return math.Abs(v-math.Round(v)) > noise }
 
@@ -135,27 +157,26 @@ func same(a, b nn.Array, tolerance float64) bool {
 	return slices.EqualFunc(a.Data, b.Data, func(x, y float64) bool { return math.Abs(x-y) <= tolerance*scale+noise })
 }
 
-// stepFrom begins the name of a step, and that of its intermediate follows.
-const stepFrom = "step from "
+// sameNumbers is same for any arrangement.
+func sameNumbers(a, b nn.Array, tolerance float64) bool {
+	sorted := func(a nn.Array) nn.Array { return nn.Array{Data: slices.Sorted(slices.Values(a.Data))} }
+	return same(sorted(a), sorted(b), tolerance)
+}
 
 // steps returns what formulas commonly pass through between one intermediate and the next.
-func steps(arrays []nn.Array) (derived []nn.Array) {
-	for _, a := range arrays {
-		if len(a.Data) > replayable {
-			continue
-		}
-		for _, f := range []func(float64) float64{
-			func(v float64) float64 { return 1 - v },
-			func(v float64) float64 { return v * v },
-			func(v float64) float64 { return 1 / v },
-			func(v float64) float64 { return 1 + math.Exp(-v) },
-			func(v float64) float64 { return math.Exp(-v) },
-			math.Exp, math.Cosh,
-		} {
-			step := mapped(a, f)
-			step.Name = stepFrom + a.Name
-			derived = append(derived, step)
-		}
+func steps(a nn.Array) (derived []nn.Array) {
+	if len(a.Data) > replayable {
+		return nil
+	}
+	for _, f := range []func(float64) float64{
+		func(v float64) float64 { return 1 - v },
+		func(v float64) float64 { return v * v },
+		func(v float64) float64 { return 1 / v },
+		func(v float64) float64 { return 1 + math.Exp(-v) },
+		func(v float64) float64 { return math.Exp(-v) },
+		math.Exp, math.Cosh,
+	} {
+		derived = append(derived, mapped(a, f))
 	}
 	return derived
 }

@@ -55,17 +55,20 @@ func New(result search.Result, run Tracer) *Locator {
 	return l
 }
 
-// awkwardness ranks a case. One that runs shows more than one that crashes, an
-// axis of length 1 hides mistakes, and a small case is quick to trace.
+// awkwardness ranks a case. One that runs shows more than one that crashes, a
+// short axis hides mistakes, and a small case is quick to trace.
 func awkwardness(f search.Finding) []int {
-	crash, ones, numbers := 0, 0, 0
+	crash, ones, twos, numbers := 0, 0, 0, 0
 	if f.Cause == search.Raised {
 		crash = 1
 	}
 	for _, a := range slices.Concat(f.Problem.Inputs, f.Problem.Given) {
 		ones, numbers = ones+len(a.Shape)-len(withoutOnes(a.Shape)), numbers+len(a.Data)
+		if slices.Contains(a.Shape, 2) {
+			twos++
+		}
 	}
-	return []int{crash, ones, numbers}
+	return []int{crash, ones, twos, numbers}
 }
 
 // Line returns the line of the bug with the given name, which may be unknown

@@ -10,6 +10,7 @@ import (
 const (
 	mostTried    = 48      // events redone to see whether a value mends any
 	mostFollowed = 400     // and to see how many, if it does
+	mostMisses   = 12      // no formula takes more steps from one intermediate to the next
 	mostWork     = 150_000 // operations redone in one inquiry
 )
 
@@ -25,9 +26,8 @@ type replayer struct {
 // event is where the cure ought to have been.
 type cure struct {
 	nn.Array
-	// mended counts the events that it puts right, and first is the first of them.
-	mended int
-	first  *event
+	// mended lists in order the events that it puts right.
+	mended []*event
 }
 
 // cureFor returns the best cure for e. If there is none, it mends nothing.
@@ -38,34 +38,39 @@ func (r *replayer) cureFor(e *event) (best cure) {
 	}
 	var all []*event
 	values := map[*event]nn.Array{}
-	try := func(a nn.Array) {
-		if values[e] = a; r.work > mostWork || same(a, e.Array, r.tolerance) || len(r.mend(a, after, values)) == 0 {
+	try := func(a, source nn.Array) {
+		clear(values)
+		if values[e] = a; r.work > mostWork || !slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 }) || same(a, e.Array, r.tolerance) || len(r.mend(source, after, values)) == 0 {
 			return
 		}
 		if all == nil {
 			all = r.downstream(e, mostFollowed)
 		}
-		if mended := r.mend(a, all, values); len(mended) > best.mended {
-			best = cure{a, len(mended), mended[0]}
+		// Algebra offers many ways to swap one right value for another and hit
+		// some intermediate, so such a cure has to go all the way.
+		mended := r.mend(source, all, values)
+		if len(mended) > len(best.mended) && (!r.isRight(e) || r.mendsResult(e, all, values)) {
+			best = cure{a, mended}
 		}
 	}
 	if e.constant {
 		if e.size == 1 {
-			try(nn.Scalar("N", r.samples))
+			try(nn.Scalar("N", r.samples), nn.Array{})
 		}
 		return best
 	}
-	pool := r.right.arrays
-	if e.size > 1 {
-		pool = slices.Concat(pool, r.derived().arrays)
-	}
-	for _, array := range pool {
-		if e.size == 1 && len(array.Shape) > 2 {
+	for _, source := range r.right.arrays {
+		if e.size == 1 && len(source.Shape) > 2 {
 			continue // too many to try one by one
 		}
-		for piece := range pieces(array, e.Shape) {
-			if try(piece); r.samples > 1 {
-				try(scaled(piece, r.samples))
+		for piece := range pieces(source, e.Shape) {
+			if try(piece, source); r.samples > 1 {
+				try(scaled(piece, r.samples), source)
+			}
+			if e.size > 1 && !r.isRight(e) && len(source.Shape) <= max(len(e.Shape), 2) {
+				for _, step := range steps(piece) {
+					try(step, source)
+				}
 			}
 		}
 	}
@@ -97,11 +102,11 @@ func (r *replayer) mendable(e *event) bool {
 
 // misscaled reports whether an event is a wrong result that is a multiple of the right one.
 func (q *inquiry) misscaled(e *event) bool {
-	return slices.ContainsFunc(q.wrong, func(r result) bool { return slices.Contains(r.events, e) && r.ratio(q.tolerance) != 0 })
+	return slices.ContainsFunc(q.wrong, func(r result) bool { return r.has(e) && r.ratio(q.tolerance) != 0 })
 }
 
 // mend redoes events, and returns those that come out as right values that were lacking.
-func (r *replayer) mend(cure nn.Array, after []*event, values map[*event]nn.Array) (mended []*event) {
+func (r *replayer) mend(source nn.Array, after []*event, values map[*event]nn.Array) (mended []*event) {
 	var inputs []nn.Array
 	misses := 0
 	for _, e := range after {
@@ -115,17 +120,47 @@ func (r *replayer) mend(cure nn.Array, after []*event, values map[*event]nn.Arra
 		}
 		r.work += 1 + e.size/16
 		values[e] = r.operations[e](inputs)
-		if !r.mendable(e) {
+		if !r.mendable(e) || misses == mostMisses {
 			continue
 		}
-		// Undoing the step that led to the cure proves nothing.
-		if m := r.right.match(values[e]); m.found() && cure.Name != stepFrom+m.array.Name && r.lacked(values[e]) {
+		if r.mends(source, e, values[e]) {
 			mended, misses = append(mended, e), 0
-		} else if misses++; misses == 12 {
-			break // no formula takes so many steps from one intermediate to the next
+		} else if misses++; misses == mostMisses && len(mended) == 0 {
+			break
 		}
 	}
 	return mended
+}
+
+// mendsResult reports whether a replay put a wrong result right, or reached
+// none that depends on just this one run of e's expression.
+func (q *inquiry) mendsResult(e *event, replayed []*event, values map[*event]nn.Array) bool {
+	reached := false
+	for _, r := range q.wrong {
+		if len(r.events) == 1 && slices.Contains(replayed, r.events[0]) {
+			if sameNumbers(values[r.events[0]], r.want, 10*q.tolerance) {
+				return true
+			}
+			behind := q.behind(r.events[0])
+			reached = reached || !slices.ContainsFunc(q.events, func(other *event) bool { return other.site == e.site && other != e && behind.has(other) })
+		}
+	}
+	return !reached
+}
+
+// mends reports whether e, with a cure taken from source, has become a right value that was lacking.
+func (q *inquiry) mends(source nn.Array, e *event, now nn.Array) bool {
+	wanted := q.right
+	if len(q.cures.arrays) > 0 {
+		wanted = q.cures
+	}
+	if !wanted.exactly(now) || !q.lacked(now) {
+		return false
+	}
+	// A cure that merely comes out again proves nothing, unless as the very result that was wrong.
+	return !q.only(source).match(now).found() || slices.ContainsFunc(q.wrong, func(r result) bool {
+		return slices.ContainsFunc(q.handedOn(e), r.has) && sameNumbers(now, r.want, q.tolerance)
+	})
 }
 
 // lacked reports whether some number of an array is nowhere in the trace.
@@ -135,7 +170,10 @@ func (q *inquiry) lacked(a nn.Array) bool {
 		for v := range q.latest {
 			all.Data = append(all.Data, v)
 		}
-		q.present = newKnown([]nn.Array{all}, []float64{1}, q.tolerance)
+		if slices.Contains(q.right.factors, -1) {
+			all.Data = append(all.Data, scaled(all, -1).Data...)
+		}
+		q.present = q.only(all)
 	}
 	return slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && len(q.present.near(v, q.tolerance/30)) == 0 })
 }

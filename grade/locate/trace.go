@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/nabla/nabla/nn"
@@ -32,7 +33,9 @@ type event struct {
 	Place
 	// variable tells apart the variables that events bind. It is 0 for none.
 	variable int
-	frame    int
+	// site tells apart the expressions of a line.
+	site  int
+	frame int
 	*value
 	// inputs gave the numbers, and steering chose among them: an index, or the test of an if.
 	inputs, steering []*event
@@ -103,7 +106,8 @@ func parse(text []byte) (*trace, error) {
 	values := shapes.values(wire.Numbers)
 	for len(events.bytes) > 0 && !shapes.garbled {
 		e := &event{kind: kind(events.below(int(crashed) + 1)), time: len(t.events)}
-		e.Place, e.variable = site(events.next())
+		e.site = events.next()
+		e.Place, e.variable = site(e.site)
 		e.frame = events.below(len(t.frames))
 		v, inputs, steering := events.below(len(values)), events.next(), events.next()
 		e.inputs, e.steering = events.earlier(inputs, t.events), events.earlier(steering, t.events)
@@ -174,7 +178,8 @@ func (r *reader) values(numbers []byte) (values []*value) {
 func sumOf(numbers []float64) (sum uint64) {
 	for _, v := range numbers {
 		if v != 0 {
-			sum += math.Float64bits(v)
+			high, low := bits.Mul64(math.Float64bits(v), 0x9e3779b97f4a7c15) // or two signs would cancel
+			sum += high ^ low
 		}
 	}
 	return sum
@@ -249,6 +254,14 @@ func whole(v float64) bool { return v == math.Trunc(v) }
 
 // moves reports whether an event makes no numbers of its own.
 func (e *event) moves() bool { return len(e.carried) > 0 }
+
+// patch returns the store of a constant into an array that e has read, as in dz[z <= 0] = 0.
+func (e *event) patch() *event {
+	if len(e.carried) == 2 && e.carried[0].size == e.size && !e.carried[0].flat() && e.carried[1].kind == stored && e.carried[1].constant {
+		return e.carried[1]
+	}
+	return nil
+}
 
 // events is a set of events, by their time.
 type events []bool

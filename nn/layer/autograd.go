@@ -124,6 +124,7 @@ func (e Expression) Backward(c nn.Case, trace *nn.Trace, bugs ...nn.Bug) (grads 
 				slope := s.slope(v, i)
 				arg.grad = s.join(v, arg.grad, slope*s.chain(v))
 				n.note("slope", scalar(slope))
+				n.note("term", scalar(slope*s.chain(v)))
 				n.note("grad", scalar(arg.grad))
 			}
 		}

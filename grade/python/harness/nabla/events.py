@@ -31,6 +31,7 @@ class Events:
         self._flat: list[int] = []
         self._numbers: dict[tuple[tuple[int, ...], bytes], int] = {}
         self._bytes = 0
+        self.closed = False  # a closure made during the call may outlive it
 
     def value(self, value: Any) -> int:
         """Copy an array or a number, and return the number of the copy."""
@@ -51,6 +52,8 @@ class Events:
         self, kind: int, site: int, frame: int, value: int, inputs: list[int], steering: list[int]
     ) -> int:
         """Record an event. inputs gave its numbers, and steering only chose among them."""
+        if self.closed:
+            return NONE
         self._flat += (kind, site, frame, value, len(inputs), len(steering), *inputs, *steering)
         self.values.append(value)
         if (

@@ -88,7 +88,8 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(node, ast.stmt):
             rewritten = super().visit(node)
             statements = rewritten if isinstance(rewritten, list) else [rewritten]
-            return [_statement(node, "statement", self._branch), *statements]
+            start = _statement(node, "statement", self._site(node.lineno), self._branch)
+            return [start, *statements]
         return super().visit(node)
 
     def _around(self, method: str, node: ast.expr, inner: ast.AST | None = None) -> ast.expr:

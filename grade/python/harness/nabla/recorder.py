@@ -23,6 +23,7 @@ class Frame:
     def __init__(self, recorder: Recorder, number: int) -> None:
         self.recorder, self.number = recorder, number
         self.base, self.depth = len(recorder.stack), len(recorder.opened)
+        self.site = NONE  # of the statement that is running
         self.names: dict[str, Operand] = {}
         self.tests: dict[int, list[int]] = {}
         self.steering: list[int] = []
@@ -91,7 +92,8 @@ class Recorder:
     def crashed(self, error: BaseException) -> None:
         if error is not self._error:
             self._error, frame = error, self._frames[-1]
-            site, height = self.opened[-1] if len(self.opened) > frame.depth else (NONE, frame.base)
+            inside = len(self.opened) > frame.depth
+            site, height = self.opened[-1] if inside else (frame.site, frame.base)
             self.add(kinds.CRASH, site, 0, self.stack[height:])
 
     # The rest is called by instrumented code.
@@ -113,10 +115,10 @@ class Recorder:
         self._result = frame.result
         return value
 
-    def statement(self, branch: int) -> None:
+    def statement(self, site: int, branch: int) -> None:
         frame = self._frames[-1]
         del self.stack[frame.base :], self.opened[frame.depth :]
-        frame.steering = frame.tests.get(branch, [])
+        frame.site, frame.steering = site, frame.tests.get(branch, [])
 
     def tested(self, branch: int, value: Any) -> Any:
         frame = self._frames[-1]
@@ -182,11 +184,14 @@ class Recorder:
         return value
 
     def collected(self, depth: int, value: Any) -> Any:
-        for item, event in self.close(depth)[1]:
-            if event != NONE:
-                self.origins.put(value, item, event)
+        self._put_all(value, self.close(depth)[1])
         self.stack.append((value, NONE))
         return value
+
+    def _put_all(self, holder: object, items: list[Operand]) -> None:
+        for item, event in items:
+            if event != NONE:
+                self.origins.put(holder, item, event)
 
     def called(self, depth: int, value: Any) -> Any:
         result, self._result = self._result, None
@@ -200,6 +205,8 @@ class Recorder:
             event = self.add(kinds.COMPUTE, site, value, operands)
             if isinstance(value, np.ndarray) and any(value is operand for operand, _ in operands):
                 self.origins.write(value, ..., event)  # out=
+        elif isinstance(value, dict):
+            self._put_all(value, operands)
         elif value is None:
             self._changed(site, operands)
         self.stack.append((value, event))

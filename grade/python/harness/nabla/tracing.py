@@ -39,6 +39,7 @@ def traced(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     try:
         reply = call()
     finally:
+        recorder.events.closed = True
         for function, plain in functions:
             function.__code__ = plain
     if reply.get("raised", {}).get("type") == TooLong.__name__:

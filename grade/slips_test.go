@@ -1,0 +1,158 @@
+package grade
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
+	"github.com/nabla/nabla/grade/source"
+	"github.com/nabla/nabla/oracle/diagnose"
+)
+
+// slip is a right solution with one line changed.
+type slip struct {
+	assignment, part, function string
+	bug, edit                  string
+	at                         Place
+}
+
+// TestSlips plants slips in the solutions of testdata/slips. Each must get its
+// own name and no other, nine in ten their exact line, and none a wrong line.
+func TestSlips(t *testing.T) {
+	archives, _ := filepath.Glob("testdata/slips/*.txtar")
+	var checker Checker
+	total, unknown, exact := 0, 0, 0
+	for _, archive := range archives {
+		slips, files := readSlips(t, archive)
+		r := startSlips(t, &checker, files)
+		for _, s := range slips {
+			bugs := r.bugsOfSlip(t, s)
+			if total++; s.bug == diagnose.Unknown {
+				unknown++
+			}
+			if len(bugs) != 1 || bugs[0].Name != s.bug {
+				t.Errorf("%s: %s: got %v, want %s alone", archive, s.edit, namesOf(bugs), s.bug)
+				continue
+			}
+			switch got := bugs[0].Place; {
+			case got.String() == s.at.String():
+				exact++
+			case got.Line == 0:
+				t.Logf("%s: %s: no line", archive, s.edit)
+			default:
+				t.Errorf("%s: %s: blamed %v (%s), want %v", archive, s.edit, got, got.Source, s.at)
+			}
+		}
+		r.worker.Close()
+	}
+	t.Logf("%d of %d slips get their line; %d are outside the catalogue", exact, total, unknown)
+	if len(archives) < 6 || total < 60 || 3*unknown < total || 10*exact < 9*total {
+		t.Error("want 6 solutions and 60 slips, a third of them outside the catalogue, and 90% with their line")
+	}
+}
+
+// readSlips reads an archive of a list of slips and a solution. The list has
+// lines "@ assignment part function" and "bug: old => new". Each slip gets a
+// file of its own, so that one process can serve them all.
+func readSlips(t testing.TB, name string) (slips []slip, files fstest.MapFS) {
+	archive, err := txtar.ParseFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	solution, extension := string(archive.Files[1].Data), path.Ext(archive.Files[1].Name)
+	files = fstest.MapFS{}
+	var s slip
+	for line := range strings.Lines(string(archive.Files[0].Data)) {
+		if words := strings.Fields(line); words[0] == "@" {
+			s.assignment, s.part, s.function = words[1], words[2], words[3]
+			continue
+		}
+		s.bug, s.edit, _ = strings.Cut(strings.TrimSpace(line), ": ")
+		old, changed, _ := strings.Cut(s.edit, " => ")
+		if strings.Count(solution, old) != 1 {
+			t.Fatalf("%s: %q is not there exactly once", name, old)
+		}
+		before, after, _ := strings.Cut(solution, old)
+		text, cells := before+changed+after, strings.Split(before, cellBreak)
+		s.at = Place{File: fmt.Sprint("slip", len(slips), extension), Line: Line(1 + strings.Count(cells[len(cells)-1], "\n"))}
+		if extension == ".ipynb" {
+			text, s.at.Cell = notebookOf(text), len(cells)
+		}
+		slips, files[s.at.File] = append(slips, s), &fstest.MapFile{Data: []byte(text)}
+	}
+	return slips, files
+}
+
+const cellBreak = "# %%\n"
+
+func notebookOf(text string) string {
+	var cells []map[string]any
+	for code := range strings.SplitSeq(text, cellBreak) {
+		cells = append(cells, map[string]any{"cell_type": "code", "source": code})
+	}
+	notebook, _ := json.Marshal(map[string]any{"nbformat": 4, "cells": cells}) // it is only text
+	return string(notebook)
+}
+
+func startSlips(t testing.TB, checker *Checker, files fstest.MapFS) *run {
+	sub, err := source.Load("slips", files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := checker.Interpreter(t.Context()); err != nil {
+		t.Skip(err)
+	}
+	r, err := checker.start(t.Context(), sub)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { r.worker.Close() })
+	return r
+}
+
+// bugsOfSlip names and locates as a check does, but on fewer cases and with no shrinking.
+func (r *run) bugsOfSlip(t testing.TB, s slip) []Bug {
+	must := func(err error) {
+		if err != nil {
+			t.Fatalf("%s: %v", s.edit, err)
+		}
+	}
+	a, err := assignment.Builtin(s.assignment)
+	must(err)
+	must(r.use(t.Context(), a))
+	part := a.Parts[slices.IndexFunc(a.Parts, func(p assignment.Part) bool { return p.Name == s.part })]
+	definition := r.definitions[slices.IndexFunc(r.definitions, func(d python.Definition) bool {
+		return d.File == s.at.File && d.Name == s.function
+	})]
+	tried := trial{target: definition.ID, reading: part.AllReadings()[0]}
+	must(r.probe(t.Context(), &tried))
+	cases, err := r.suites.get(a, tried.reading, a.CaseCount()/3)
+	must(err)
+	cases.Smaller = nil
+	caller := r.caller(tried.target, tried.reading)
+	result, err := cases.Run(cases.problems, caller.implementation(t.Context()))
+	must(err)
+	if result.Failure == nil {
+		return nil
+	}
+	var p Part
+	r.explain(&p, result)
+	must(r.locate(t.Context(), &p, caller, result))
+	return p.Bugs
+}
+
+func namesOf(bugs []Bug) (names []string) {
+	for _, bug := range bugs {
+		names = append(names, bug.Name)
+	}
+	return names
+}

@@ -148,7 +148,8 @@ var (
 		{name: "chapter 4 so far", file: layerFile{name: "saito.py", keep: "Two", edits: []string{"def gradient", "def numerical_gradient"}}, recognised: "saito-two-layer-net", want: "unfinished", says: []string{"write gradient"}},
 		{name: "a method that cannot be parsed", file: layerFile{name: "saito.py", keep: "Relu|Affine", edits: []string{"(axis=0)", "(axis=0"}}, recognised: "saito-layers", want: "pass error"},
 
-		{name: "word2vec", file: layerFile{name: "word2vec.py", edits: []string{"np.add.at(dU, rows, np.outer(errors, centerWordVec))", "dU[rows] += np.outer(errors, centerWordVec)"}},
+		{name: "word2vec", file: layerFile{name: "word2vec.py", edits: []string{"np.add.at(dU, rows, np.outer(errors, centerWordVec))", "dU[rows] += np.outer(errors, centerWordVec)",
+			"word2Ind[word], outsideVectors, dataset)", "dataset=dataset, outsideVectors=outsideVectors, outsideWordIdx=word2Ind[word])"}},
 			recognised: "word2vec", want: "pass duplicate-index-lost pass"},
 		{name: "an engine", file: layerFile{name: "engine.py"}, recognised: "micrograd", want: "pass", says: []string{"add, mul, pow, tanh"}},
 		{name: "a renamed engine", file: layerFile{name: "engine.py", edits: []string{"Value", "Scalar", ".grad +=", ".grad ="}}, recognised: "micrograd", want: "grad-overwritten", says: []string{"Scalar.backward"}},

@@ -92,7 +92,7 @@ func (r *run) try(ctx context.Context, a *assignment.Assignment, part assignment
 // probe narrows a trial's reading to the cases that the code is written for.
 // Where the probe itself fails, the cases will show why.
 func (r *run) probe(ctx context.Context, t *trial) error {
-	if t.reading.Probe == "" || r.session == nil || r.stopped[t.target] != nil {
+	if _, hung := r.stopped[t.target]; hung || t.reading.Probe == "" || r.session == nil {
 		return nil
 	}
 	outcome, err := r.session.Run(ctx, t.reading.Probe, t.target, t.reading.Settings)

@@ -1,5 +1,4 @@
-"""Affine, ReLU or a sigmoid, affine, softmax. Check it with: nabla check FILE
-"""
+"""Affine, ReLU or a sigmoid, affine, softmax. Check it with: nabla check FILE"""
 
 from typing import Any
 

@@ -41,7 +41,11 @@ def skipgram(student: Student, case: Case) -> Answer:
     waiting = {word: cycle(negatives[np.equal(outside, word)]) for word in outside}
     shape = _own_shape(student, centres[0], U)
 
-    def loss(v: Any, word: int, vectors: Any, *_args: object, **_kwargs: object) -> Any:
+    def loss(*args: Any, **named: Any) -> Any:
+        # The editions name the parameters differently, but their shapes tell them apart.
+        rest = [a for name, a in named.items() if name not in ("dataset", "K")]
+        rest.sort(key=lambda a: 1 if np.ndim(a) == 0 else 2 * (np.shape(a) == U.shape))
+        v, word, vectors = [*args, *rest][:3]
         drawn = next(waiting.get(word, cycle(negatives)))
         value, dv, dU = _right_loss(np.ravel(v), word, vectors, drawn)
         return value, dv.reshape(shape), dU

@@ -57,8 +57,8 @@ func TestSound(t *testing.T) {
 		"an optional part unsolved":  {Report{passing, nil, []Coverage{{}, {}}, false}, false, false},
 		"a starter that passes":      {Report{passing, passing, []Coverage{{}}, false}, false, false},
 		"a starter that gets credit": {Report{passing, &grade.Result{Score: 0.2}, []Coverage{{}}, false}, false, false},
-		"hidden by options":          {Report{passing, nil, hidden}, false, true},
-		"hidden, and strict":         {Report{passing, nil, hidden}, true, false},
+		"hidden by options":          {Report{passing, nil, hidden, false}, false, true},
+		"hidden, and strict":         {Report{passing, nil, hidden, false}, true, false},
 	} {
 		var text strings.Builder
 		if err := c.Text(&text, c.strict); err != nil || c.Sound(c.strict) != c.want || strings.Contains(text.String(), "FAIL") == c.want {

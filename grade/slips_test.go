@@ -3,6 +3,7 @@ package grade
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,38 @@ func TestSlips(t *testing.T) {
 	t.Logf("%d of %d slips get their line; %d are outside the catalogue", exact, total, unknown)
 	if len(archives) < 6 || total < 60 || 3*unknown < total || 10*exact < 9*total {
 		t.Error("want 6 solutions and 60 slips, a third of them outside the catalogue, and 90% with their line")
+	}
+}
+
+func TestBookExampleGetsItsLines(t *testing.T) {
+	book, err := os.ReadFile("../testdata/submissions/book.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	mended := strings.Replace(string(book), "y) * self.sigmoid(", "y) * self.sigmoid_prime(", 1)
+	r := startSlips(t, new(Checker), fstest.MapFS{"book.py": {Data: book}, "mended.py": {Data: []byte(mended)}})
+	const others = "wrong-layer-preactivation 32 wrong-gradient-slot 34"
+	for file, want := range map[string]string{"book.py": "activation-for-derivative 29 " + others, "mended.py": others} {
+		var got []string
+		for _, bug := range r.bugsOfSlip(t, slip{assignment: "nielsen", part: "backprop", function: "backprop", at: Place{File: file}}) {
+			got = append(got, bug.Name, fmt.Sprint(bug.Line))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", file, got, want)
+		}
+	}
+}
+
+func TestCallTooLongToTraceKeepsItsName(t *testing.T) {
+	lecture, err := os.ReadFile("../testdata/submissions/lecture.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	busy := strings.Replace(string(lecture), " * (1 - A1**2)", "; sum(k + 0.5 for k in range(20_000))", 1)
+	r := startSlips(t, new(Checker), fstest.MapFS{"busy.py": {Data: []byte(busy)}})
+	bugs := r.bugsOfSlip(t, slip{assignment: "lecture", part: "tanh", function: "зворотний_прохід", at: Place{File: "busy.py"}})
+	if len(bugs) != 1 || bugs[0].Name != "missing-activation-derivative" || bugs[0].Line != 0 {
+		t.Errorf("got %v at %v, want the name without a line", namesOf(bugs), bugs)
 	}
 }
 

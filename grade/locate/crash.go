@@ -12,8 +12,15 @@ func (q *inquiry) beforeCrash(crash *event) Place {
 		if q.suspect.has(e) && adds(e) && e.size > max(e.inputs[0].size, e.inputs[1].size) && !q.needed.has(e) {
 			return q.blame(e) // a column met a row, and NumPy stretched both
 		}
-		if q.doubtful(e) && !q.plausible(e) && (q.symptomatic(e) || q.misshapen(e)) {
+		if q.doubtful(e) && !q.plausible(e) && (q.symptomatic(e) || q.misshapen(e) || crash.constant) {
 			return q.origin(e)
+		}
+		if e.kind == picked && e.size == 0 && e.frame == crash.frame {
+			return q.blame(e)
+		}
+		slice := e.kind == picked && e.moves() && e.size != e.carried[0].size && q.open(e)
+		if slice && e.Place != crash.Place && q.misshapen(e) {
+			return Place{}
 		}
 		// A size that was worked out on another line is as likely to be wrong as the index.
 		size := e.kind == bound && e.moves() && e.constant && e.size == 1 && (e.inputs[0].kind == computed || q.suspect.has(e))

@@ -41,7 +41,7 @@ func (q *inquiry) firstMiss() (*event, nn.Array) {
 		if miss != nil && e.time > best.mended[0].time {
 			break
 		}
-		if e.kind == outside || q.feedsUnprovenHelper(e) {
+		if q.setting(e) || q.feedsUnprovenHelper(e) {
 			continue
 		}
 		// A value that is only handed on was tried where it was made.
@@ -61,6 +61,15 @@ func (q *inquiry) firstMiss() (*event, nn.Array) {
 		}
 	}
 	return miss, best.Array
+}
+
+// setting reports whether an event is a value from outside the code, or merely hands on one such as a learning rate.
+func (q *inquiry) setting(e *event) bool {
+	from := e
+	for len(from.carried) == 1 && from.kind != outside {
+		from = from.carried[0]
+	}
+	return from.kind == outside && (from == e || e.size == 1 && !q.isRight(e))
 }
 
 // cureOf returns what a symptomatic event's value would be without the named bug.

@@ -31,6 +31,8 @@ type inquiry struct {
 	suspect, cleared events
 	// needed holds what a right result depends on, and explained the steps to any right number.
 	needed, explained events
+	// repeated holds the right values that had been computed before.
+	repeated events
 
 	// For each line, the frames in which it worked and the lines that called it
 	// where it did not. Both are made on first use.
@@ -78,13 +80,37 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	symptoms, cures := q.changed(c, notes, with)
 	q.symptoms, q.cures = q.only(symptoms...), q.only(cures...)
 
+	q.bridge()
 	var ends []*event
 	for _, r := range q.wrong {
 		ends = append(ends, r.events...)
 	}
+	if len(ends) == 1 && ends[0].kind == crashed { // an assertion on a shape has no operands
+		ends = t.where(func(e *event) bool { return e.Place == ends[0].Place && e.frame == ends[0].frame })
+	}
 	q.suspect, q.needed = t.behind(ends...), t.behind(delivered...)
 	q.clear(delivered)
 	return q
+}
+
+// bridge links a wrong array that came from untraced code, such as an adapter
+// between two calls, to the wrong values that had gone out and not been used since.
+func (q *inquiry) bridge() {
+	const most = 16
+	var gone []*event
+	for _, e := range q.events {
+		if e.kind == outside && !e.moves() {
+			e.inputs = nil
+		}
+		if e.size < 2 || e.constant || e.flat() || e.kind != outside && len(e.consumers) > 0 || q.isRight(e) {
+			continue
+		}
+		if e.kind == outside && !e.moves() {
+			e.inputs = slices.Clip(gone[max(len(gone)-most, 0):])
+		} else if len(e.consumers) == 0 {
+			gone = append(gone, e)
+		}
+	}
 }
 
 // clear works out what the right values vouch for. One that was only computed
@@ -97,6 +123,7 @@ func (q *inquiry) clear(delivered []*event) {
 	}
 	seen := map[identity]bool{}
 	var explained []*event
+	q.repeated = make(events, len(q.events))
 	for _, e := range q.events {
 		if e.moves() || !q.isRight(e) {
 			continue
@@ -106,7 +133,7 @@ func (q *inquiry) clear(delivered []*event) {
 		if explained = append(explained, e.inputs...); !seen[id] && !q.symptomatic(e) {
 			delivered = append(append(delivered, e.inputs...), e.steering...)
 		}
-		seen[id] = true
+		q.repeated[e.time], seen[id] = seen[id], true
 	}
 	q.cleared, q.explained = q.behind(delivered...), q.behind(explained...)
 }
@@ -158,7 +185,7 @@ func (q *inquiry) symptomatic(e *event) bool { return !e.flat() && q.symptoms.of
 
 // doubtful reports whether an event made numbers that are not known to be right.
 func (q *inquiry) doubtful(e *event) bool {
-	return (e.kind == computed && !e.moves() || e.patch() != nil) && !e.constant && !e.flat() && q.open(e) && !q.isRight(e) &&
+	return (e.kind == computed && !e.moves() || e.patch() != nil) && !e.constant && !e.flat() && !e.faint() && q.open(e) && !q.isRight(e) &&
 		(!q.explained.has(e) || q.symptomatic(e))
 }
 

@@ -40,7 +40,8 @@ type Locator struct {
 
 type traced struct {
 	*trace
-	answer search.Answer
+	answer  search.Answer
+	tooLong bool
 }
 
 // New returns a locator that traces cases with run as it needs them.
@@ -55,8 +56,8 @@ func New(result search.Result, run Tracer) *Locator {
 	return l
 }
 
-// awkwardness ranks a case. One that runs shows more than one that crashes, a
-// short axis hides mistakes, and a small case is quick to trace.
+// awkwardness ranks a case. One that runs shows more than one that crashes, a short
+// axis or targets of one class hide mistakes, and a small case is quick to trace.
 func awkwardness(f search.Finding) []int {
 	crash, ones, twos, numbers := 0, 0, 0, 0
 	if f.Cause == search.Raised {
@@ -64,6 +65,9 @@ func awkwardness(f search.Finding) []int {
 	}
 	for _, a := range slices.Concat(f.Problem.Inputs, f.Problem.Given) {
 		ones, numbers = ones+len(a.Shape)-len(withoutOnes(a.Shape)), numbers+len(a.Data)
+		if len(a.Data) > 1 && (&value{Array: a}).flat() {
+			ones++
+		}
 		if slices.Contains(a.Shape, 2) {
 			twos++
 		}
@@ -91,6 +95,9 @@ func (l *Locator) Line(name string) (Place, error) {
 		}
 		tried, ran = tried+1, !crash
 		found, err := l.lineOn(i, with, without)
+		if err == nil && l.traced[i].tooLong {
+			break // and so would the next be, which is no smaller
+		}
 		if err != nil || found != line && votes > 0 && found.Line > 0 {
 			return Place{}, err
 		}
@@ -126,6 +133,7 @@ func (l *Locator) lineOn(i int, with, without []nn.Bug) (Place, error) {
 		if err != nil {
 			return Place{}, err
 		}
+		t.tooLong = len(text) == 0
 		// Being traced must not have changed what the code does.
 		if (answer.Raised == nil) == (f.Answer.Raised == nil) {
 			t.answer = answer

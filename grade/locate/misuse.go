@@ -35,7 +35,9 @@ func (q *inquiry) misuse(e *event, cure nn.Array) *event {
 		}
 	}
 	for i, link := range chain {
-		beside := func(other *event) bool { return other.Place == link.Place && isCure(other) }
+		beside := func(other *event) bool {
+			return other.Place == link.Place && isCure(other) || other.site == link.site && q.cleared.has(other)
+		}
 		pick := slices.IndexFunc(chain[i:], func(e *event) bool { return e.kind == picked })
 		if pick > 0 && slices.ContainsFunc(q.events, beside) {
 			return chain[i+pick]
@@ -66,10 +68,11 @@ func (q *inquiry) gap(chain []*event) *event {
 			return link.consumers[i] // a term is missing
 		}
 	}
-	// A helper that used all that it was given was not meant to take the step.
+	// A helper that used all that it was given was not meant to take the step,
+	// unless all that it does is to repeat another's work.
 	for _, link := range chain {
 		back := link.kind == received && link.carried[0].frame == made.frame && link.frame != made.frame
-		if back && slices.ContainsFunc(chain, q.doesHarm) && !q.ignoresArgument(link) {
+		if back && !q.repeated.has(chain[0]) && slices.ContainsFunc(chain, q.doesHarm) && !q.ignoresArgument(link) {
 			made = link
 		}
 	}

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/nabla/nabla/nn"
@@ -8,10 +9,10 @@ import (
 
 // Bounds on the search for a cure.
 const (
-	mostTried    = 48      // events redone to see whether a value mends any
-	mostFollowed = 400     // and to see how many, if it does
-	mostMisses   = 12      // no formula takes more steps from one intermediate to the next
-	mostWork     = 150_000 // operations redone in one inquiry
+	mostTried    = 48     // events redone to see whether a value mends any
+	mostFollowed = 400    // and to see how many, if it does
+	mostMisses   = 12     // no formula takes more steps from one intermediate to the next
+	mostWork     = 80_000 // operations redone in one inquiry
 )
 
 // replayer redoes part of a trace, here in Go, with one value replaced.
@@ -163,17 +164,14 @@ func (q *inquiry) mends(source nn.Array, e *event, now nn.Array) bool {
 	})
 }
 
-// lacked reports whether some number of an array is nowhere in the trace.
+// lacked reports whether some number of an array is nowhere in the trace, at any scale that counts as right.
 func (q *inquiry) lacked(a nn.Array) bool {
 	if q.present == nil {
-		all := nn.Array{}
-		for v := range q.latest {
-			all.Data = append(all.Data, v)
+		factors := []float64{1, q.samples, 1 / q.samples}
+		if slices.ContainsFunc(q.wrong, func(r result) bool { return len(r.got.Data) > 1 && r.ratio(q.tolerance) != 0 }) {
+			factors = []float64{1} // the scale is what is wrong
 		}
-		if slices.Contains(q.right.factors, -1) {
-			all.Data = append(all.Data, scaled(all, -1).Data...)
-		}
-		q.present = q.only(all)
+		q.present = newKnown([]nn.Array{{Data: slices.Collect(maps.Keys(q.latest))}}, factors, q.tolerance)
 	}
-	return slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && len(q.present.near(v, q.tolerance/30)) == 0 })
+	return slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && !q.present.match(nn.Scalar("", v)).found() })
 }

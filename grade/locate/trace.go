@@ -192,6 +192,9 @@ func (t *trace) link(e *event) {
 		t.adopt(e)
 	case e.kind == computed && e.size > 1 && e.flat() && e.Data[0] == 0:
 		e.inputs = nil // zeros_like(a) owes nothing to a
+	case e.kind == computed && e.faint() && slices.ContainsFunc(e.inputs, (*event).faint):
+		// A product with a term that cancels out vouches for no other factor.
+		e.inputs = slices.DeleteFunc(e.inputs, func(in *event) bool { return !in.faint() })
 	case e.kind == computed:
 		e.carried = rearranged(e)
 	case e.kind != crashed:
@@ -229,15 +232,16 @@ func (t *trace) adopt(e *event) {
 func rearranged(e *event) []*event {
 	var sum uint64
 	var arrays []*event
+	numbers := 0
 	for _, in := range e.inputs {
 		if in.size == e.size && in.sum == e.sum {
 			return []*event{in}
 		}
 		if !in.constant {
-			sum, arrays = sum+in.sum, append(arrays, in)
+			sum, numbers, arrays = sum+in.sum, numbers+in.size, append(arrays, in)
 		}
 	}
-	if sum != e.sum || e.flat() {
+	if sum != e.sum || numbers > e.size || e.flat() {
 		return nil
 	}
 	return arrays
@@ -246,6 +250,11 @@ func rearranged(e *event) []*event {
 // flat reports whether a value is one whole number throughout, which says nothing of how it was made.
 func (v *value) flat() bool {
 	return len(v.Data) == 0 || whole(v.Data[0]) && !slices.ContainsFunc(v.Data, func(x float64) bool { return x != v.Data[0] })
+}
+
+// faint reports whether an event's numbers are zero but for rounding, and not exactly.
+func (e *event) faint() bool {
+	return !e.flat() && !slices.ContainsFunc(e.Data, func(v float64) bool { return !(math.Abs(v) < noise) })
 }
 
 func (v *value) sampled() bool { return len(v.Data) < v.size }

@@ -20,6 +20,9 @@ func (q *inquiry) misplaced() Place {
 		for len(gathered.carried) == 1 && !q.cleared.has(gathered.carried[0]) {
 			gathered = gathered.carried[0]
 		}
+		if gathered.kind == outside && !q.isRight(gathered) {
+			return Place{} // it was made in untraced code
+		}
 		if len(gathered.carried) > 1 || len(r.events) > 1 {
 			return q.soleWriter(r.events...)
 		}

@@ -48,7 +48,8 @@ class Recorder:
         self._error: BaseException | None = None
 
     def add(self, kind: int, site: int, value: object, operands: list[Operand]) -> int:
-        frame, inputs = self._frames[-1], []
+        frame = self._frames[-1]
+        inputs: list[int] = []
         steering = [*frame.steering]
         for operand, event in operands:
             if event != NONE:

@@ -149,6 +149,9 @@ func (r *run) named(a *assignment.Assignment, part assignment.Part) []python.Def
 	if r.session == nil {
 		return r.definitions
 	}
+	if part.UsualName() == assignment.TopLevel {
+		return []python.Definition{{Name: assignment.TopLevel, Main: true}}
+	}
 	overridden := r.overridden(a, part)
 	named := slices.DeleteFunc(slices.Clone(r.definitions), func(d python.Definition) bool {
 		return overridden && !d.Named(r.Func) || !overridden && !usuallyNamed(part, d) && (part.Op != expression || !r.isEngine(d))

@@ -21,10 +21,10 @@ func (r *run) mayBeOwn(recognised plan) bool {
 	return !computes && (recognised.assignment.Adaptable || r.Func != "")
 }
 
-// infer works out the file's own network.
-func (r *run) infer(ctx context.Context) (infer.Outcome, error) {
+// infer works out the file's own network, which may have grown out of a course's code.
+func (r *run) infer(ctx context.Context, course *assignment.Assignment) (infer.Outcome, error) {
 	r.adapter = ""
-	return infer.Network(ctx, r.session, r.Func)
+	return infer.Network(ctx, r.session, r.Func, course)
 }
 
 // ownPlan follows a confirmed reading.
@@ -69,6 +69,10 @@ func (c *Checker) Adapt(ctx context.Context, sub source.Submission) (a *assignme
 	if r.session == nil {
 		return nil, "", false, refuse("an adapter is for Python, and %s is not", mainFile(sub).Path)
 	}
-	o, err := r.infer(ctx)
+	recognised, err := r.recognise(ctx)
+	if err != nil {
+		return nil, "", false, err
+	}
+	o, err := r.infer(ctx, recognised.assignment)
 	return o.Assignment, o.Summary, o.Confirmed && o.BlackBox == nil, err
 }

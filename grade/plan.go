@@ -31,7 +31,7 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 		return plan{}, err
 	}
 	if r.mayBeOwn(best) {
-		own, err := r.infer(ctx)
+		own, err := r.infer(ctx, best.assignment)
 		switch {
 		case err != nil:
 			return plan{}, err

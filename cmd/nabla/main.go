@@ -26,6 +26,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Check      checkCommand      `cmd:"" help:"Check the backward pass in a file, and name its bugs."`
+	Adapt      adaptCommand      `cmd:"" help:"Write an adapter, or a Go test, for a network of your own."`
 	Grade      gradeCommand      `cmd:"" help:"Grade a whole class, from a folder or a course site's download."`
 	Merge      mergeCommand      `cmd:"" help:"Join the shards of a class that was graded on several machines."`
 	Bugs       bugsCommand       `cmd:"" help:"List the bugs that can be named, or explain one."`

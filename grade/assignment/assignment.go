@@ -121,6 +121,9 @@ func (p Part) UsualName() string {
 	return p.Function[0].Name()
 }
 
+// TopLevel, as a part's function, stands for code that is in no function.
+const TopLevel = "__main__"
+
 // Signature is a name with optional parameters, as in "backprop(x, y)". A
 // method may be written "Affine.backward(dout)".
 type Signature string

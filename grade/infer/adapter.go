@@ -32,10 +32,8 @@ func (n network) assignment(title, why string) *assignment.Assignment {
 			options["no_bias"] = n.op.NoBias
 		}
 	}
-	part := assignment.Part{Name: partCall, ByName: true, Reading: assignment.Reading{Options: options}}
-	if name := n.target.Name; name != "" {
-		part.Function = []assignment.Signature{assignment.Signature(strings.TrimPrefix(n.target.Class+"."+name, "."))}
-	}
+	function := strings.TrimPrefix(n.target.Class+"."+cmp.Or(n.target.Name, assignment.TopLevel), ".")
+	part := assignment.Part{Name: partCall, Function: []assignment.Signature{assignment.Signature(function)}, ByName: true, Reading: assignment.Reading{Options: options}}
 	return &assignment.Assignment{
 		Format: assignment.Format, Name: assignmentName, Title: title, Adapter: adapterFile, Feedback: assignment.Everything, Cases: cases,
 		Parts: []assignment.Part{part}, Files: map[string]string{adapterFile: n.adapter(why)},
@@ -109,6 +107,9 @@ func (n network) adapter(why string) string {
 		lines = append(lines, fmt.Sprintf("    %q: %s,", param.Name, sources[i]))
 	}
 	section(comment, append(lines, "}", "return Answer(grads=grads)")...)
+	if !strings.Contains(text.String(), "Loop(") {
+		return strings.Replace(text.String(), "Loop, ", "", 1)
+	}
 	return text.String()
 }
 

@@ -61,7 +61,7 @@ type box struct {
 	scale float64
 }
 
-// run takes a step, and returns what the code computed and the gradient that it followed.
+// step takes one step, and returns what the code computed and the gradient that it followed.
 func (b box) step(c nn.Case) (named []item, grads []nn.Array, err error) {
 	var paths []string
 	for _, it := range b.params {
@@ -177,11 +177,15 @@ func (in *inference) blackBox(s setting, params []item) (*reading, error) {
 			b.params = append(b.params, it)
 		}
 	}
+	if in.held != nil && most < len(b.params) { // only a pass could change the outcome now
+		return nil, errors.New("it is wrong in this use too")
+	}
 	return in.judge(b)
 }
 
 func (in *inference) judge(b box) (*reading, error) {
 	const cases = 3
+	open := ""
 	r := &reading{network: network{setting: b.setting, scale: b.scale, stepped: true}, box: &b}
 	for seed := range uint64(cases) {
 		c := b.sample(100+seed, b.params)
@@ -190,11 +194,12 @@ func (in *inference) judge(b box) (*reading, error) {
 		if err != nil {
 			return nil, err
 		}
-		report, err := oracle.CheckCase(c, grads, &oracle.Settings{Slack: 1e-14 / (rate * math.Abs(b.scale)), Budget: 150, Context: in.ctx})
+		report, err := oracle.CheckCase(c, grads, &oracle.Settings{Slack: 1e-14 / (rate * math.Abs(b.scale)), Budget: 600, Context: in.ctx})
 		if err != nil {
 			return nil, err
 		}
 		if report.Verdict == oracle.Inconclusive {
+			open = report.Reason
 			continue
 		}
 		if r.report, r.right = report, report.Verdict == oracle.Pass; !r.right {
@@ -208,7 +213,7 @@ func (in *inference) judge(b box) (*reading, error) {
 		}
 	}
 	if !r.right {
-		return nil, errors.New("its forward pass is too noisy or too flat to judge")
+		return nil, errors.New(open)
 	}
 	return r, nil
 }

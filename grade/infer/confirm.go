@@ -14,6 +14,9 @@ import (
 	"github.com/nabla/nabla/oracle/diagnose"
 )
 
+// fitted marks a doubt about a network whose loss was found, which a black box could not dispel.
+type fitted struct{ error }
+
 // caseCount is how many cases the network is judged on.
 func (n network) caseCount() int {
 	if slices.Max(n.sizes) > 100 {
@@ -58,6 +61,11 @@ func (in *inference) confirm(n network) (*reading, error) {
 	if !ok {
 		return nil, errors.New("the last layer's gradient is that of no standard loss, as happens with Adam, clipping or a loss of your own")
 	}
+	// Many routines and forms lead to the same numbers.
+	key := fmt.Sprintf("%v %.6g", n.op, s.got(0))
+	if in.doubted[key] != nil {
+		return nil, in.doubted[key]
+	}
 	family, err := n.networks().Family()
 	if err != nil {
 		return nil, err
@@ -76,10 +84,14 @@ func (in *inference) confirm(n network) (*reading, error) {
 		return &reading{network: n, right: true}, nil
 	}
 	if in.held != nil { // only a pass could change the outcome now
-		return nil, errors.New(result.Reason)
+		return nil, fitted{errors.New(result.Reason)}
 	}
 	r := &reading{network: n, bugs: diagnose.Names(diagnose.Explain(search.Observations(result.Findings), result.Precision, diagnose.MostBugs).Bugs)}
-	return r, in.doubt(r, result.Findings)
+	if err := in.doubt(r, result.Findings); err != nil {
+		in.doubted[key] = fitted{err}
+		return r, in.doubted[key]
+	}
+	return r, nil
 }
 
 // doubt says why a failure may be the reading's and not the code's, or returns nil.

@@ -82,6 +82,19 @@ func (r *reading) understood() string {
 	return text + "; gradient from " + backward + ", by one step of " + r.stepper
 }
 
+// unmoved points out the layers that a step leaves as they are, while it moves others.
+func unmoved(n network, after []item) (remarks []string) {
+	for _, l := range n.layers {
+		if later, _ := find(after, l.weights.Path); slices.Equal(later.data, l.weights.data) {
+			remarks = append(remarks, fmt.Sprintf("A step never changes %s, so that layer does not learn.", lastName(l.weights.Path)))
+		}
+	}
+	if len(remarks) == len(n.layers) {
+		return nil
+	}
+	return remarks
+}
+
 // despite notes, on a reading that passes, the use in which the code does not.
 func (r *reading) despite(failing *reading) *reading {
 	if failing == nil || failing.rows == r.rows && failing.setting.outputs == r.setting.outputs {

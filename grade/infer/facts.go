@@ -2,6 +2,7 @@ package infer
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nabla/nabla/grade/python"
 )
@@ -24,6 +25,8 @@ type use struct {
 	// Sample says that an argument is one item of what a loop goes through.
 	Sample bool
 	Main   bool
+
+	index int
 }
 
 // argument is what the author passes, or gives as a default.
@@ -56,7 +59,7 @@ type loop struct {
 // trains tells a loop over epochs from one over layers or samples.
 func (l loop) trains() bool {
 	const manyTurns = 20
-	return turnsName(l.Header) || l.Count >= manyTurns || l.Header[0] == 'w'
+	return turnsName(l.Header) || l.Count >= manyTurns || strings.HasPrefix(l.Header, "while") || slices.ContainsFunc(l.Calls, backwardName) && slices.ContainsFunc(l.Calls, forwardName)
 }
 
 // trainingLoop returns the loop over epochs in d, if it has one.
@@ -82,7 +85,8 @@ func (f *facts) use(d python.Definition) (best use) {
 		}
 		return n
 	}
-	for _, u := range f.Uses {
+	for i, u := range f.Uses {
+		u.index = i
 		fits := d.Required <= len(u.Args) && (len(u.Args) <= len(d.Params) || d.Variadic)
 		if u.Callee == d.Name && fits && (best.Callee == "" || score(u) > score(best)) {
 			best = u

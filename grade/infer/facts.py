@@ -29,7 +29,11 @@ def facts(student: Student, _argument: object) -> Json:
                 found["loops"].append(top.loop(node, 0, cell))
         for definition in student._catalogue.all:
             written = definition.written
-            if written and written.step.module is module and isinstance(written.node, ast.FunctionDef):
+            if (
+                written
+                and written.step.module is module
+                and isinstance(written.node, ast.FunctionDef)
+            ):
                 function = written.node
                 scope = Scope(module, function.body, top, set(parameters(function)))
                 found["functions"][definition.id] = scope.function(function)
@@ -43,7 +47,9 @@ def facts(student: Student, _argument: object) -> Json:
 class Scope:
     """The statements of a function, or of a file's top level."""
 
-    def __init__(self, module: Module, body: list[ast.stmt], outer: Scope | None, params: set[str]) -> None:
+    def __init__(
+        self, module: Module, body: list[ast.stmt], outer: Scope | None, params: set[str]
+    ) -> None:
         self.module, self.outer, self.params = module, outer, params
         self.statements = list(_flatten(body, ()))
         self.values: dict[str, ast.expr] = {}  # the first that each name is given
@@ -60,19 +66,33 @@ class Scope:
         last = own.returns[-1] if own.returns else None
         items = last.elts if isinstance(last, ast.Tuple) else [last] if last else []
         names = parameters(node)[len(parameters(node)) - len(node.args.defaults) :]
-        defaults = [{"name": name, **self.argument(d)} for name, d in zip(names, node.args.defaults)]
-        return {"returns": [last_name(i) for i in items], "defaults": defaults, "globals": self.variables(own.reads)}
+        defaults = [
+            {"name": name, **self.argument(d)} for name, d in zip(names, node.args.defaults)
+        ]
+        return {
+            "returns": [last_name(i) for i in items],
+            "defaults": defaults,
+            "globals": self.variables(own.reads),
+        }
 
     def variables(self, names: set[str]) -> list[str]:
         """List the globals among what the names reach that are neither definitions nor imports."""
         bindings = self.module.bindings
         reach = reached(self.module, names)
-        return sorted(n for n in reach if not hasattr(builtins, n) and not any(s.defines or s.imports for s in bindings.get(n, [])))
+        return sorted(
+            n
+            for n in reach
+            if not hasattr(builtins, n)
+            and not any(s.defines or s.imports for s in bindings.get(n, []))
+        )
 
     def loop(self, node: ast.For | ast.While, owner: int, cell: int) -> Json:
         inner = Facts(node)
         before = [s for s, _ in self.statements if s.lineno < node.lineno or not owner]
-        names = inner.stores.union(self.variables(inner.loads), *(Facts(s).stores for s in before if isinstance(s, ast.Assign)))
+        names = inner.stores.union(
+            self.variables(inner.loads),
+            *(Facts(s).stores for s in before if isinstance(s, ast.Assign)),
+        )
         over = node.iter if isinstance(node, ast.For) else node.test
         counts = [self.numbers(arg) for arg in getattr(over, "args", [])]
         return {
@@ -83,12 +103,23 @@ class Scope:
             "count": max((n[0] for n in counts if len(n) == 1), default=0),
             "calls": list(inner.calls),
             "names": sorted(names),
-            "constants": sorted(n for n in names if self.numbers(ast.Name(n)) not in ([], [0])),
+            "constants": sorted(n for n in names if self.counts(n)),
         }
+
+    def counts(self, name: str) -> bool:
+        """Tell a variable that holds a whole number, or the length of something."""
+        value = self.resolve(ast.Name(name))
+        measured = last_name(getattr(value, "value", getattr(value, "func", value))) in (
+            "shape",
+            "len",
+        )
+        return measured or type(getattr(value, "value", None)) is int
 
     def uses(self, known: set[str]) -> Iterator[Json]:
         for node, loops in self.statements:
-            for call in (n for n in ast.walk(node) if isinstance(n, ast.Call) and last_name(n.func) in known):
+            for call in (
+                n for n in ast.walk(node) if isinstance(n, ast.Call) and last_name(n.func) in known
+            ):
                 whole = isinstance(node, ast.Assign) and node.value is call
                 args = [self.argument(arg) for arg in call.args]
                 args += [{"name": k.arg, **self.argument(k.value)} for k in call.keywords if k.arg]
@@ -96,7 +127,9 @@ class Scope:
                     "callee": last_name(call.func),
                     "receiver": root(call.func) if isinstance(call.func, ast.Attribute) else "",
                     "args": args,
-                    "targets": assigned(node.targets[0]) if whole and isinstance(node, ast.Assign) else [],
+                    "targets": assigned(node.targets[0])
+                    if whole and isinstance(node, ast.Assign)
+                    else [],
                     "sample": any(self.picks_one(arg, loops) for arg in call.args),
                     "main": self.module.main,
                 }
@@ -106,16 +139,26 @@ class Scope:
         turning = {name for loop in loops for name in assigned(loop.target)}
         if isinstance(node, ast.Name) and node.id in self.values and depth < 3:
             return self.picks_one(self.values[node.id], loops, depth + 1)
-        sliced = any(isinstance(n, ast.Slice) and n.upper and "1" not in ast.unparse(n.upper) for n in ast.walk(node))
+        sliced = any(
+            isinstance(n, ast.Slice) and n.upper and "1" not in ast.unparse(n.upper)
+            for n in ast.walk(node)
+        )
         return not sliced and any("batch" not in name for name in turning & Facts(node).loads)
 
     def argument(self, node: ast.expr) -> Json:
         try:
-            source = ast.unparse(_Standalone(self, set(Facts(node).stores)).visit(copy.deepcopy(node)))
+            source = ast.unparse(
+                _Standalone(self, set(Facts(node).stores)).visit(copy.deepcopy(node))
+            )
         except (LookupError, RecursionError):
             source = ""
         listed = isinstance(self.resolve(node), (ast.List, ast.Tuple))
-        return {"source": source, "variable": last_name(node), "numbers": self.numbers(node) or None, "list": listed}
+        return {
+            "source": source,
+            "variable": last_name(node),
+            "numbers": self.numbers(node) or None,
+            "list": listed,
+        }
 
     def resolve(self, node: ast.expr) -> ast.expr:
         for _ in range(4):
@@ -128,7 +171,9 @@ class Scope:
         node = self.resolve(node)
         items = [self.resolve(item) for item in getattr(node, "elts", [node])]
         values = [getattr(item, "value", None) for item in items]
-        if any(isinstance(i, (ast.Dict, ast.Tuple, ast.List)) for i in items) or not any(type(v) is int for v in values):
+        if any(isinstance(i, (ast.Dict, ast.Tuple, ast.List)) for i in items) or not any(
+            type(v) is int for v in values
+        ):
             return []
         return [min(v, 10**9) if type(v) is int else 0 for v in values]
 
@@ -140,18 +185,25 @@ def _flatten(body: list[ast.stmt], loops: Loops) -> Iterator[tuple[ast.stmt, Loo
         if not hasattr(node, "body"):
             yield node, loops
         for block in ("body", "orelse"):
-            yield from _flatten(getattr(node, block, []), (*loops, node) if isinstance(node, ast.For) else loops)
+            yield from _flatten(
+                getattr(node, block, []), (*loops, node) if isinstance(node, ast.For) else loops
+            )
 
 
 class _Standalone(ast.NodeTransformer):
-    """Rewrites an argument so that it needs nothing but the file's definitions, or raises LookupError."""
+    """Rewrites an argument to need nothing but the file's definitions, or raises LookupError."""
 
     def __init__(self, scope: Scope, bound: set[str], depth: int = 0) -> None:
         self.scope, self.bound, self.depth = scope, bound, depth
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         if last_name(node.value) == "shape":
-            return ast.Name("outputs" if root(node).lower().startswith(("y", "t", "l", "o")) and "x" not in root(node).lower() else "inputs")
+            return ast.Name(
+                "outputs"
+                if root(node).lower().startswith(("y", "t", "l", "o"))
+                and "x" not in root(node).lower()
+                else "inputs"
+            )
         return self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -166,7 +218,8 @@ class _Standalone(ast.NodeTransformer):
         value = self.scope.resolve(node)
         if node.id in self.scope.params or self.depth > 4:
             raise LookupError
-        if any(step.defines or step.imports for step in steps) or (not steps and value is node):
+        starred = not steps and value is node and self.scope.module.stars
+        if starred or any(step.defines or step.imports for step in steps):
             return ast.Attribute(ast.Name("own"), node.id)
         if isinstance(value, ast.Name):
             raise LookupError

@@ -11,6 +11,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the Python
 	"slices"
@@ -50,16 +51,19 @@ type Outcome struct {
 
 // Network reads the network in a session's submission, and leaves the session
 // with an adapter of its own. If function is not empty, the reading must go through it.
-func Network(ctx context.Context, session *python.Session, function string) (Outcome, error) {
-	in := &inference{prober: prober{ctx: ctx, session: session}, facts: &facts{definitions: session.Definitions}}
-	if err := session.Use(ctx, python.Adapter{File: "facts.py", Source: factsSource}); err != nil {
+// course, if not nil, supplies the helper modules that the file may import.
+func Network(ctx context.Context, session *python.Session, function string, course *assignment.Assignment) (Outcome, error) {
+	course = cmp.Or(course, &assignment.Assignment{})
+	modules := course.Python().Modules
+	in := &inference{prober: prober{ctx: ctx, session: session}, facts: &facts{definitions: session.Definitions}, doubted: map[string]error{}}
+	if err := session.Use(ctx, python.Adapter{File: "facts.py", Source: factsSource, Modules: modules}); err != nil {
 		return Outcome{}, err
 	}
 	var routines []routine
 	if in.ask("facts", 0, nil, in.facts) == nil {
 		routines = in.routines(function)
 	}
-	if err := session.Use(ctx, python.Adapter{File: "probe.py", Source: probeSource}); err != nil {
+	if err := session.Use(ctx, python.Adapter{File: "probe.py", Source: probeSource, Modules: modules}); err != nil {
 		return Outcome{}, err
 	}
 	r := in.first(routines)
@@ -68,6 +72,7 @@ func Network(ctx context.Context, session *python.Session, function string) (Out
 		p.held = p.params
 		return Outcome{Summary: p.found(), Assignment: p.assignment("", p.found())}, in.err
 	}
+	in.probes = 0
 	in.remark(r)
 	o := Outcome{Confirmed: true, Summary: r.understood(), Target: r.target.ID, Backward: r.backward, Remarks: r.remarks}
 	if r.box == nil {
@@ -75,6 +80,10 @@ func Network(ctx context.Context, session *python.Session, function string) (Out
 	} else {
 		r.held = r.box.params
 		o.Assignment, o.BlackBox = r.assignment("", "its forward pass is no network that nabla knows"), &r.report
+	}
+	o.Assignment.Modules = course.Modules
+	for _, file := range course.Modules {
+		o.Assignment.Files[file] = course.Files[file]
 	}
 	return o, in.err
 }

@@ -31,7 +31,7 @@ var (
 // What the name of a variable suggests.
 var (
 	samplesName = pattern(`^(xs?|xx|x_?(train|tr|batch|data|in|input|val|test|i|b|set|sample|norm|scaled)\w*|(train|training|batch|test|val)_?(set_?)?(xs?|inputs?|images?|features)|in(put)?s?|inp|inputs?_?(data|list|vec|vector|array|arr|matrix|values?|batch|features?|x|set|train)|features?(_?set)?|images?|imgs?|samples?|a_?0|entradas?)$`)
-	dataName    = pattern(`^((train|training)_?(data|set|examples|samples)|(mini_?)?batch|data(_?set)?|examples|patterns)$`)
+	dataName    = pattern(`^((train|training|val|valid|validation|test)_?(data|set|examples|samples)|(mini_?)?batch|data(_?set)?|examples|patterns)$`)
 	targetsName = pattern(`^(ys?|yy|t|y_?(train|tr|batch|data|true|real|actual|target|label|val|test|i|b|set|one|oh|enc|exp)\w*|(train|training|batch|test|val)_?(set_?)?(ys?|outputs?|labels?|targets?)|\w*labels?|targets?(_?(list|vec|vector|array|data|values?|outputs?|batch))?|(expected|desired|correct|true|actual|real)\w*|(ground_?)?truth|answers?|all_y_trues|one_?hot\w*|outputs?_?(data|train))$`)
 	oneHotName  = pattern(`hot|_oh$|enc`)
 	outputName  = pattern(`^(o|out|outputs?|\w*pred\w*|y_?(hat|out)\w*|probs?|probabilities|al|a_?out\w*|final_\w+|\w+_outputs?|scores)$`)
@@ -46,6 +46,7 @@ var (
 	periodName  = pattern(`print|log|every|per_|show|decay|curr`)
 	countName   = regexp.MustCompile(`^(m|N|m_train|(n|num|no|number)_?(of_)?(train(ing)?_?)?(samples|examples|train))$`).MatchString
 	penaltyName = pattern(`^_*(la?mb?a?da?\w*|lam|l[12](_\w+)?|reg|reg_\w+|regulari[sz]ation(_(rate|strength|param\w*|factor))?|weight_decay|wd|drop(out)?(_?(rate|prob\w*|p|ratio))?)$`)
+	splitName   = pattern(`^val(id|idation)?_?(split|ratio|frac\w*)$`)
 	keepName    = pattern(`keep_?(prob|rate)`)
 
 	sizesName   = pattern(`sizes|layers|dims|topolog|architect|structure|shape|neurons|nodes|units|config|widths|dimensions`)
@@ -77,8 +78,9 @@ var biasName = strings.NewReplacer("own.", "own.", "weights", "biases", "weight"
 // usesData reports whether a line of ours passes on the samples or the targets.
 var usesData = regexp.MustCompile(`[ (=][xy]([,)}]|$)`).MatchString
 
-// What our own lines do.
+// What a line of Python does.
 var (
 	givesRate   = regexp.MustCompile(`(?m)[ (=]rate([,)}]|$)`).MatchString
+	tinyNumber  = regexp.MustCompile(`e-(0[7-9]|[1-9]\d)$`).MatchString
 	switchesOff = regexp.MustCompile(`(?m)[ (=][01]\.0([,)}]|$)`).MatchString
 )

@@ -1,8 +1,6 @@
 package infer
 
 import (
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -54,95 +52,6 @@ func (n network) puts() (lines []string) {
 		lines = append(lines, l.put(i)...)
 	}
 	return lines
-}
-
-// fromStep reads the gradient as what a step has taken from each parameter.
-func (n network) fromStep(after []item) (network, bool) {
-	n.stepped, n.grads = true, nil
-	moved := false
-	for i, l := range n.layers {
-		weights, ok := find(after, l.weights.Path)
-		bias, _ := find(after, l.bias.Path)
-		if !ok || !slices.Equal(weights.Shape, l.weights.Shape) || bias.Path != l.bias.Path {
-			return n, false
-		}
-		moved = moved || !slices.Equal(weights.data, l.weights.data)
-		w, b := l.take(weights, bias)
-		if b != "" {
-			b = fmt.Sprintf("(%s - %s) / rate", input("b", i), b)
-		}
-		n.grads = append(n.grads, fmt.Sprintf("(%s - %s) / rate", input("W", i), w), b)
-	}
-	return n, moved
-}
-
-// fromArrays reads the gradient from arrays that are named like one. Where
-// several have a parameter's shape, the one most in line with its true gradient counts.
-func (n network) fromArrays(after []item, x, y nn.Array) (network, bool) {
-	left := slices.DeleteFunc(slices.Clone(after), func(it item) bool {
-		return it.data == nil || it.Whole || !gradsName(it.Path) || stateName(it.Path) && !gradsName(lastName(it.Path))
-	})
-	truth, err := nn.Network{Op: n.op, Params: n.params()}.Case(x, y).Backward()
-	if err != nil {
-		return n, false
-	}
-	pick := func(want nn.Array, fits func(item) bool) (best item) {
-		closest := -1.0
-		for _, it := range left {
-			if c := math.Abs(cosine(it.data, want.Data)); fits(it) && c > closest+1e-9 {
-				best, closest = it, c
-			}
-		}
-		left = slices.DeleteFunc(left, func(it item) bool { return it.Path == best.Path })
-		return best
-	}
-	weights := make([]item, len(n.layers))
-	for i, l := range n.layers {
-		want := truth[2*i]
-		if l.transposed {
-			want = want.T()
-		}
-		if weights[i] = pick(want, func(it item) bool { return slices.Equal(it.Shape, l.weights.Shape) }); weights[i].Path == "" {
-			return n, false
-		}
-	}
-	n.stepped, n.grads = false, nil
-	for i, l := range n.layers {
-		var bias item
-		if l.bias.Path != "" {
-			// A sum over too much or too little has another shape, so there the name must tell.
-			bias = pick(truth[2*i+1], func(it item) bool { return it.Path == biasName(weights[i].Path) })
-			if bias.Path == "" {
-				bias = pick(truth[2*i+1], func(it item) bool { return it.count() == l.units })
-			}
-			if bias.Path == "" {
-				return n, false
-			}
-		}
-		w, b := l.take(weights[i], bias)
-		n.grads = append(n.grads, w, b)
-	}
-	return n, true
-}
-
-// params returns the values that the layers had when they were matched.
-func (n network) params() []nn.Array {
-	params := nn.ZeroParams(n.widths())
-	for i, l := range n.layers {
-		unit := make([]float64, l.inputs)
-		bias := l.times(unit)
-		copy(params[2*i+1].Data, bias)
-		copy(params[2*i+1].Data, l.bias.data)
-		w := nn.Array{Shape: []int{len(l.weights.data) / l.units, l.units}, Data: l.weights.data}
-		if l.transposed {
-			w = l.weights.array().T()
-		}
-		if l.fold == firstInput {
-			w.Data = w.Data[l.units:]
-		}
-		copy(params[2*i].Data, w.Data)
-	}
-	return params
 }
 
 // smaller lists the network at sizes that are quicker to check and easier to

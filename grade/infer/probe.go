@@ -128,11 +128,15 @@ func (s *setback) Error() string {
 	return fmt.Sprintf("%s: %s (%s)", s.Type, s.Message, place)
 }
 
-// Limits on the work, as counts so that a file is always read the same way.
+// Limits on the work, as counts so that a file is always read the same way. A
+// probe counts once, and again for every so many numbers that it is sent.
 const (
-	maxProbes = 4000
-	maxStops  = 2
+	maxProbes       = 2400
+	numbersPerProbe = 4000
+	maxStops        = 2
 )
+
+var errSpent = &setback{worker.Raised{Message: "it takes too long to try"}, true}
 
 // prober runs lines in the session.
 type prober struct {
@@ -149,8 +153,8 @@ func (p *prober) spent() bool { return p.err != nil || p.stops >= maxStops || p.
 // ask calls a function of the adapter in use, and returns nil or what went wrong.
 func (p *prober) ask(function string, target int, argument, result any) *setback {
 	fail := func(message string, lasting bool) *setback { return &setback{worker.Raised{Message: message}, lasting} }
-	if p.probes++; p.err != nil || p.stops >= maxStops {
-		return fail("it was stopped", true)
+	if p.probes++; p.spent() {
+		return errSpent
 	}
 	outcome, err := p.session.Run(p.ctx, function, target, argument)
 	switch stopped, wasStopped := errors.AsType[*worker.Stopped](err); {
@@ -160,8 +164,11 @@ func (p *prober) ask(function string, target int, argument, result any) *setback
 	case err != nil:
 		p.err = err
 		return fail(err.Error(), true)
+	case outcome.Raised != nil && outcome.Raised.Type == "EndlessError":
+		p.probes += maxProbes / 3
+		return &setback{*outcome.Raised, true}
 	case outcome.Raised != nil:
-		return &setback{*outcome.Raised, outcome.Raised.Type == python.Unavailable || outcome.Raised.Type == "EndlessError"}
+		return &setback{*outcome.Raised, outcome.Raised.Type == python.Unavailable}
 	case outcome.Result == nil:
 		return fail(strings.Split(outcome.Unfit, " (adapter line")[0], false)
 	}
@@ -175,6 +182,9 @@ func (p *prober) ask(function string, target int, argument, result any) *setback
 func (p *prober) probe(s setting, c nn.Case, more []string, req request) (r reply, _ *setback) {
 	req.Build, req.Run = strings.Join(append(s.lines(), more...), "\n"), strings.Join(s.run, "\n")
 	req.Inputs, req.Given, req.Globals, req.Locals = itemsOf(c.Inputs), itemsOf(c.Given), s.globals, s.locals
+	for _, input := range c.Inputs {
+		p.probes += len(input.Data) / numbersPerProbe
+	}
 	failed := p.ask("probe", s.target.ID, req, &r)
 	if failed == nil && len(r.Values) != len(req.Want) {
 		failed = &setback{worker.Raised{Message: "its reply is incomplete"}, true}

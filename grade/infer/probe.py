@@ -19,7 +19,7 @@ from nabla.standins import StandIn
 
 Json = dict[str, Any]
 
-MAX_LINES = 150_000  # of the student's in one run; more is taken to be training
+MAX_LINES = 100_000  # of the student's in one run; more is taken to be training
 WATCHED_LINES = 4_000
 MAX_ITEMS = 600
 MAX_NUMBERS = 1_300_000  # keeps a reply within its limit
@@ -40,7 +40,9 @@ def probe(student: Student, request: Json) -> Json:
         roots = {name: value for name, value in scope.items() if name not in ours}
         for name in request["globals"] or []:
             roots[f"own.{name}"] = student.get(name)
-        for name in request["locals"] or []:  # asking for one that is not set yet could start training
+        for name in (
+            request["locals"] or []
+        ):  # asking for one that is not set yet could start training
             roots[f"own.{name}"] = student._home[0].globals.get(name, roots.get(f"own.{name}"))
         return _survey(roots, data)
 
@@ -52,7 +54,9 @@ def probe(student: Student, request: Json) -> Json:
         exec(_compile(request["run"], "exec"), scope)
     if request["survey"]:
         reply["after"] = survey(request["data"])
-    reply["values"] = [_item(source, eval(_compile(source, "eval"), scope)) for source in request["want"] or []]
+    reply["values"] = [
+        _item(source, eval(_compile(source, "eval"), scope)) for source in request["want"] or []
+    ]
     reply["named"] = [_item(name, value) for name, value in watch.named.items()]
     reply["seen"] = _encode(np.concatenate([[], *watch.seen.values()]))
     return reply
@@ -65,7 +69,10 @@ def _compile(source: str, mode: str) -> CodeType:
 
 
 def _decode(items: list[Json] | None) -> dict[str, Any]:
-    return {i["path"]: np.frombuffer(a2b_base64(i["bytes"]), "<f8").reshape(i["shape"] or ()).copy() for i in items or []}
+    return {
+        i["path"]: np.frombuffer(a2b_base64(i["bytes"]), "<f8").reshape(i["shape"] or ()).copy()
+        for i in items or []
+    }
 
 
 def _encode(array: Any) -> str:
@@ -75,7 +82,13 @@ def _encode(array: Any) -> str:
 def _item(path: str, value: Any, data: bool = True) -> Json:
     if (array := _array(value)) is None:
         raise Unfit(f"{path} is not an array of numbers")
-    kind = "matrix" if isinstance(value, np.matrix) else "array" if isinstance(value, np.ndarray) else "list"
+    kind = (
+        "matrix"
+        if isinstance(value, np.matrix)
+        else "array"
+        if isinstance(value, np.ndarray)
+        else "list"
+    )
     total = float(np.abs(array).sum())
     return {
         "path": path,
@@ -89,11 +102,13 @@ def _item(path: str, value: Any, data: bool = True) -> Json:
 
 
 def _array(value: Any) -> Any:
-    """Return a number, an array or nested lists of numbers as an array, and anything else as None."""
+    """Return a number, an array or nested lists of numbers as an array, and all else as None."""
     first = value
     for _ in range(3):
         first = first[0] if type(first) is list and first else first
-    if isinstance(value, bool) or not (isinstance(value, np.ndarray) or isinstance(first, numbers.Real)):
+    if isinstance(value, bool) or not (
+        isinstance(value, np.ndarray) or isinstance(first, numbers.Real)
+    ):
         return None
     try:
         array = np.asarray(value)
@@ -137,7 +152,9 @@ def _survey(roots: dict[str, Any], data: bool) -> list[Json]:
 def _children(value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         yield from ((f"[{key!r}]", item) for key, item in value.items() if type(key) in (str, int))
-    elif isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1):
+    elif isinstance(value, (list, tuple)) or (
+        isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1
+    ):
         yield from ((f"[{i}]", item) for i, item in enumerate(value[:40]))
     elif not isinstance(value, (type, StandIn, Own, np.ndarray)) and _is_students(type(value)):
         yield from ((f".{name}", item) for name, item in getattr(value, "__dict__", {}).items())
@@ -171,7 +188,9 @@ class Watch:
         if self._lines > MAX_LINES:
             raise EndlessError("it runs for longer than one step of training would")
         if self._record and (self._lines < WATCHED_LINES or event == "return"):
-            variables = {**frame.f_locals, "": result if event == "return" else None}
+            held = frame.f_globals  # a paused loop keeps its variables there
+            variables = {name: held[name] for name in frame.f_code.co_names if name in held}
+            variables.update({**frame.f_locals, "": result if event == "return" else None})
             for name, value in variables.items():
                 self._note(f"{frame.f_code.co_name}:{name}", value, event == "return", 2)
         return self._on_line

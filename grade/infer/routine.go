@@ -130,9 +130,19 @@ func (f *facts) networks(s style) (all []*wiring) {
 func (w *wiring) construct(class python.Definition) bool {
 	call, ok := w.call(class, true)
 	w.build = append(w.build, "net = "+call)
-	made := w.use(class).Targets
-	for _, u := range w.Uses {
-		if len(made) != 1 || u.Receiver != made[0] || !setupName(u.Callee) {
+	made := w.use(class)
+	if len(made.Targets) != 1 {
+		return ok
+	}
+	for _, u := range w.Uses[made.index+1:] {
+		if slices.Equal(u.Targets, made.Targets) {
+			break
+		}
+		trains := func(d python.Definition) bool {
+			_, loops := w.trainingLoop(d)
+			return d.Name == u.Callee && loops
+		}
+		if u.Receiver != made.Targets[0] || !setupName(u.Callee) || w.where(class.ID, trains) != nil {
 			continue
 		}
 		var args []string
@@ -176,7 +186,7 @@ func (w *wiring) paused(l loop, given map[string]string) routine {
 	for _, name := range l.Names {
 		value := variable(name, l.Names)
 		data, constant := value == "x" || value == "y", slices.Contains(l.Constants, name)
-		if given[name] == "" && !slices.Contains(w.target.Params, name) && (!data || !hasData && !constant) && (l.Owner == 0 || !countName(name)) {
+		if given[name] == "" && !slices.Contains(w.target.Params, name) && (!data || (!hasData || heldOutName(name)) && !constant) && (l.Owner == 0 || !countName(name)) {
 			given[name] = value
 		}
 	}

@@ -85,7 +85,7 @@ func (w *wiring) arguments(d python.Definition, builds bool) (map[string]string,
 			values[name] = cmp.Or(values[name], w.known[strings.ToLower(a.Variable)])
 		}
 		values[name] = cmp.Or(values[name], w.known[strings.ToLower(name)])
-		if values[name] == "" && (a.Source != "None" || rateName(name)) {
+		if values[name] == "" && !leftAlone(name, a) {
 			values[name] = knob(name, d.Params)
 		}
 		if values[name] == "" && (builds || a.Numbers != nil || driverName(d.Name)) && (w.style != authorsSizes || a.Source == "") {
@@ -151,10 +151,18 @@ func knob(name string, beside []string) string {
 		return "1"
 	case penaltyName(name):
 		return "0.0"
+	case splitName(name):
+		return "0"
 	case keepName(name):
 		return "1.0"
 	}
 	return ""
+}
+
+// leftAlone tells by the author's value a parameter that is only named like a
+// setting of training: an ε against division by zero, or a width called l1.
+func leftAlone(name string, a argument) bool {
+	return a.Source == "None" && !rateName(name) || maybeRate(name) && tinyNumber(a.Source) || penaltyName(name) && len(a.Numbers) > 0 && a.Numbers[0] > 1
 }
 
 // size returns the value for a parameter that gives widths, or "".

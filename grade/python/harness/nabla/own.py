@@ -5,21 +5,25 @@ from __future__ import annotations
 import ast
 import copy
 import inspect
+import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 from types import CodeType
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
 from .budget import Budget, TooCostly
 from .case import Unfit
-from .compiler import compile_tree
+from .compiler import Compiled, compile_tree
+from .namespace import Namespace
 from .standins import Unavailable
 from .steps import Module, Step
 from .student import Student
 from .syntax import NAMED, Facts, last_name, root
+
+_REPORTING = re.compile(r"print|append|write|accura|evaluat|test|valid|score|plot|save")
 
 
 class Own:
@@ -44,7 +48,7 @@ class Loop(Own):
     values. Its variables are attributes, and turn() runs its body once.
     """
 
-    _body: CodeType
+    _turn: Callable[[], None]
     _failures: list[BaseException]
 
     def __init__(self, student: Student, line: int, given: dict[str, Any], cell: int = 0) -> None:
@@ -52,38 +56,32 @@ class Loop(Own):
         home = student._home[0]
         data = frozenset(name for name, value in given.items() if isinstance(value, np.ndarray))
         split = _split(home.module, cell, line, frozenset(given), data)
-        self.__dict__.update(_body=split.body, _failures=[])
+        self.__dict__.update(_turn=split.turn(home), _failures=[])
         for name in split.stores:  # so that they are put back when the case ends
             student.set(name, None)
             del home.globals[name]
-        hooks = {"_nabla_first": _first, "_nabla_return": _Return, "_nabla_missing": Unavailable}
+        hooks = {"_nabla_first": _first, "_nabla_missing": Unavailable}
         for name, value in {
             **(_defaults(student) if split.inside else {}),
             **hooks,
             **given,
         }.items():
             student.set(name, value)
-        for code in list(split.before):
+        for code, cheap in list(split.before):
             try:
-                with Budget(cheap=False):
+                with Budget(cheap):
                     exec(code, home.globals)
             except TooCostly:
-                split.before.remove(code)
-            except (Exception, Unavailable, _Return) as error:
+                split.before.remove((code, cheap))
+            except (Exception, Unavailable) as error:
                 self._failures.append(error)  # the loop may not need it
             home.globals.update(given)
 
     def turn(self) -> None:
         try:
-            exec(self._body, self._student._home[0].globals)
-        except _Return:
-            pass
+            self._turn()
         except NameError as error:
-            raise next((f for f in self._failures if not isinstance(f, _Return)), error) from None
-
-
-class _Return(BaseException):
-    """Stands for a return statement of the function that held the loop."""
+            raise next(iter(self._failures), error) from None
 
 
 def _first(items: Iterable[object]) -> Iterable[object]:
@@ -111,8 +109,23 @@ class _Split:
     ) -> None:
         self.inside = inside
         self.stores = set().union(*(Facts(node).stores for _, node in [*before, (step, loop)]))
-        self.before = [_compile(at, copy.deepcopy(node)) for at, node in before]
-        self.body = _compile(step, _once(copy.deepcopy(loop)))
+        # An earlier loop at the top level may fill a table, or may be training too.
+        self.before = [(_compile(at, copy.deepcopy(node)), not at.runs) for at, node in before]
+        # As a function it can be traced like any other, to find a faulty line.
+        names = ", ".join(sorted({*Facts(loop).stores, "_nabla_turn"}))
+        function: Any = ast.parse(f"def loop(): global {names}").body[0]
+        function.body.append(_Lifted(step, returns=True).visit(_once(copy.deepcopy(loop))))
+        lifted = copy.copy(step)
+        lifted.node = ast.fix_missing_locations(function)
+        self._code = Compiled(lifted).code
+        self._made: dict[Namespace, Callable[[], None]] = {}
+
+    def turn(self, home: Namespace) -> Callable[[], None]:
+        if home not in self._made:
+            scope: dict[str, Any] = {}
+            exec(self._code, home.globals, scope)
+            self._made[home] = scope["loop"]
+        return self._made[home]
 
 
 @cache
@@ -122,9 +135,7 @@ def _split(
     for step in (step for step in module.steps if step.cell == cell):
         if isinstance(step.node, (ast.For, ast.While)) and step.node.lineno == line:
             earlier = [
-                (s, s.node)
-                for s in module.steps[: step.index]
-                if s.runs and not (s.defines or s.imports)
+                (s, s.node) for s in module.steps[: step.index] if not (s.defines or s.imports)
             ]
             return _Split(
                 step, step.node, _needed(module, step.node, earlier, given, data), inside=False
@@ -187,7 +198,7 @@ def _once(loop: Any) -> ast.stmt:
     loop.iter, loop.orelse = ast.Call(ast.Name("_nabla_first", ast.Load()), [loop.iter], []), []
     for i, node in enumerate(loop.body):
         called = last_name(getattr(getattr(node, "value", None), "func", node))
-        reports = isinstance(node, ast.If) or called in ("print", "append", "write")
+        reports = isinstance(node, ast.If) or _REPORTING.search(called)
         caught = "(Exception, _nabla_missing)" if reports else "_nabla_missing"
         if reports or isinstance(node, ast.Assign):
             attempt: Any = ast.parse(f"try: pass\nexcept {caught}: pass").body[0]
@@ -199,15 +210,19 @@ def _once(loop: Any) -> ast.stmt:
 
 
 def _compile(step: Step, node: ast.stmt) -> CodeType:
-    owner = step.node.name.lstrip("_") if isinstance(step.node, ast.ClassDef) else ""
-    return compile_tree(ast.Module([_Lifted(owner).visit(node)], []), step)
+    return compile_tree(ast.Module([_Lifted(step, returns=False).visit(node)], []), step)
 
 
 class _Lifted(ast.NodeTransformer):
     """Makes a function's statement mean the same outside it."""
 
-    def __init__(self, owner: str) -> None:
-        self._owner = owner
+    def __init__(self, step: Step, returns: bool) -> None:
+        self._owner = step.node.name.lstrip("_") if isinstance(step.node, ast.ClassDef) else ""
+        self._returns = returns
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
+        plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+        return self.generic_visit(ast.copy_location(plain, node))
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
         return node
@@ -216,7 +231,8 @@ class _Lifted(ast.NodeTransformer):
         return ast.copy_location(ast.Pass(), node)
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
-        return ast.copy_location(ast.Raise(ast.Name("_nabla_return", ast.Load())), node)
+        leave = ast.Return() if self._returns else ast.Pass()
+        return ast.copy_location(leave, node)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if self._owner and node.attr.startswith("__") and not node.attr.endswith("__"):

@@ -49,10 +49,10 @@ var routingMistakes = []mistake{{
 	summary:  "The layer below is handed the error from before it was multiplied by this layer's slope.",
 	right:    "Wᵀδ, with δ = error ⊙ σ′(z)",
 	hiddenBy: "The last layer is right and the others mostly keep their signs, so the network trains.",
-	forms: []form{{wrong: "Wᵀ·error", places: []Place{OutputLayer, HiddenLayers, 0}, byHand: true, layer: func(s *layerSteps) {
-		right := s.pullBack
-		s.pullBack = func(p *Pass, l int, incoming, _ Array) Array { return right(p, l, incoming, incoming) }
-	}}},
+	forms: []form{
+		{wrong: "Wᵀ·error", places: []Place{OutputLayer, HiddenLayers, 0}, layer: pullBackIncoming},
+		{wrong: "Wᵀ·∂L/∂a, under cross-entropy", places: []Place{OutputLayer, 0}, when: crossEntropy, byHand: true, layer: pullBackIncoming},
+	},
 }, {
 	name:     "dropped-unit",
 	summary:  "The sum that carries the error back skips one unit, as if it were a bias unit.",
@@ -63,6 +63,11 @@ var routingMistakes = []mistake{{
 		{wrong: "Σ over all units but the first", places: everywhere, layer: dropUnit(func(int) int { return 0 })},
 	},
 }}
+
+func pullBackIncoming(s *layerSteps) {
+	right := s.pullBack
+	s.pullBack = func(p *Pass, l int, incoming, _ Array) Array { return right(p, l, incoming, incoming) }
+}
 
 func dropUnit(which func(units int) int) func(*layerSteps) {
 	return func(s *layerSteps) {

@@ -59,14 +59,16 @@ func (r *grading) judge(ctx context.Context, w intake.Work) (made record, reused
 		return made, false, err
 	}
 	for _, name := range w.SetAside {
-		made.Result.Notes = append(made.Result.Notes, name+" was set aside for a later upload of the same name.")
+		made.Result.Notes = append(made.Result.Notes, name+" was set aside for another file of the same name.")
 	}
-	made.Flag = doubt(made.Result, w.SetAside)
+	if made.Flag = doubt(made.Result, w); made.Flag == "" {
+		made.Flag = r.betterVersion(ctx, sub, made.Result)
+	}
 	return made, false, nil
 }
 
 // doubt says why a result may be unfair, if it may.
-func doubt(result grade.Result, setAside []string) string {
+func doubt(result grade.Result, w intake.Work) string {
 	lacking := len(result.Parts) == 0
 	for _, p := range result.Parts {
 		if p.Verdict == grade.Inconclusive {
@@ -74,8 +76,12 @@ func doubt(result grade.Result, setAside []string) string {
 		}
 		lacking = lacking || p.Verdict == grade.Unfinished || p.Verdict == grade.Error
 	}
-	if lacking && len(setAside) > 0 { // part-1.py and part-2.py look like two uploads of part.py
-		return "what is missing may be in " + strings.Join(setAside, ", ") + ", which was taken for an earlier upload"
+	switch setAside := strings.Join(w.SetAside, ", "); {
+	case setAside == "" || result.Verdict == grade.Pass:
+	case w.Site != intake.Canvas: // nothing else says which came last
+		return setAside + " is there twice, and only one was graded"
+	case lacking: // part-1.py and part-2.py look like two uploads of part.py
+		return "what is missing may be in " + setAside + ", which was taken for an earlier upload"
 	}
 	return ""
 }

@@ -44,7 +44,8 @@ func newCourse(t *testing.T, files map[string]string) *course {
 }
 
 func (c *course) handIn(name, text string) {
-	must(c.t, os.WriteFile(filepath.Join(c.in, name), []byte(text), 0o600))
+	name = filepath.Join(c.in, name)
+	must(c.t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)))
 }
 
 func must(t *testing.T, err error) {
@@ -73,10 +74,11 @@ func (c *course) check(_ context.Context, sub source.Submission) (grade.Result, 
 		c.running--
 		c.mu.Unlock()
 	}()
-	if attempt > 1 && !alone {
+	if attempt > 1 && !alone && !strings.HasPrefix(name, "hw") {
 		c.t.Errorf("%s was retried beside another", name)
 	}
-	b := grade.Part{Part: "b", Verdict: grade.Verdict(sub.Files[0].Cells[0].Text)}
+	verdict, _, _ := strings.Cut(sub.Files[len(sub.Files)-1].Cells[0].Text, "\n")
+	b := grade.Part{Name: "Net.backward", Part: "b", Verdict: grade.Verdict(verdict)}
 	switch b.Verdict {
 	case "panics":
 		panic("out of range")
@@ -93,7 +95,7 @@ func (c *course) check(_ context.Context, sub source.Submission) (grade.Result, 
 	case grade.Pass:
 		b.Verdict, b.Score = grade.Pass, 1
 	}
-	return grade.Result{Verdict: b.Verdict, Parts: []grade.Part{{Part: "a", Verdict: grade.Pass, Score: 1}, b}}, nil
+	return grade.Result{Verdict: b.Verdict, Score: 1 + b.Score, Parts: []grade.Part{{Part: "a", Verdict: grade.Pass, Score: 1}, b}}, nil
 }
 
 func (c *course) try() (*Class, error) {
@@ -143,8 +145,25 @@ func TestDoubtIsFlaggedAndCostsNobodyElse(t *testing.T) {
 	wantRows(t, c.grade("a", "b"), want) // a fault may pass, and so is never kept
 }
 
+func TestPointsLostToTheChoiceOfAFileAreHeld(t *testing.T) {
+	const right, wrong = "pass\ndef backward(): pass", "fail\ndef backward(): pass"
+	graded, err := newCourse(t, map[string]string{
+		"a/hw.py": right, "a/hw_old.py": wrong,
+		"b/hw.py": wrong, "b/hw_copy.py": wrong,
+		"c/hw.py": "pass", "c/hw_main.py": wrong,
+		"hw.py": wrong, "hw/hw.py": right,
+	}).try()
+	must(t, err)
+	wantRows(t, graded, "a fail 1 held, b fail 1, c fail 1, hw fail 1 held")
+	if flag := graded.Rows[0].Flag; !strings.HasSuffix(flag, "hw.py would earn 2") {
+		t.Errorf("the flag is %q", flag)
+	}
+}
+
 func TestWhatWouldHitEveryoneEndsTheRun(t *testing.T) {
-	_, err := newCourse(t, map[string]string{"a.py": "faults", "b.py": "faults", "c.pdf": "%PDF"}).try()
+	_, err := newCourse(t, map[string]string{"a.py": "faults"}).try()
+	wantError(t, err, "no submission could be graded: broken")
+	_, err = newCourse(t, map[string]string{"a.py": "faults", "b.py": "faults", "c.pdf": "%PDF"}).try()
 	wantError(t, err, "no submission could be graded: broken")
 	_, err = newCourse(t, map[string]string{"a.py": "pass", "b.py": "fills"}).try()
 	wantError(t, err, "make room")

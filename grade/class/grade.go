@@ -63,6 +63,12 @@ func (g Grader) Grade(ctx context.Context, pile *intake.Pile, folder *Folder) (*
 	if err != nil {
 		return nil, err
 	}
+	py, noPython := g.Checker.Interpreter(ctx) // a class that writes Go needs none
+	if noPython == nil && g.Checker.Command == nil {
+		if err := g.Checker.LoadAdapter(ctx); err != nil {
+			return nil, err
+		}
+	}
 	var last run
 	if err := load(folder.Path, runFile, &last); errors.Is(err, errNewer) {
 		return nil, err
@@ -73,14 +79,13 @@ func (g Grader) Grade(ctx context.Context, pile *intake.Pile, folder *Folder) (*
 	if g.check == nil {
 		g.check = g.Checker.Check
 	}
-	py, noPython := g.Checker.Interpreter(ctx) // a class that writes Go needs none
 	r := &grading{Grader: g, folder: folder, noPython: noPython, progress: Progress{Total: len(work), Gone: gone(last.Students, pile)}}
 	r.terms = digest(this.Digests.Assignment, this.Digests.Nabla, py.Version, py.NumPy)
 	rows, err := r.all(ctx, work)
 	if err != nil {
 		return nil, err
 	}
-	if len(r.faults) > 1 && !slices.ContainsFunc(rows, func(r Row) bool { return len(r.Result.Parts) > 0 }) {
+	if len(r.faults) >= min(2, len(pile.Work)) && !slices.ContainsFunc(rows, func(r Row) bool { return len(r.Result.Parts) > 0 }) {
 		return nil, fmt.Errorf("no submission could be graded: %w", r.faults[0])
 	}
 	this.Finished = true

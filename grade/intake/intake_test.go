@@ -120,6 +120,15 @@ func TestFolderAndZipGiveTheSameStudents(t *testing.T) {
 			[]string{"anon_Xy1z canvas:Xy1z hw.py[a]", "doejane (48) canvas:48 late hw.py[h] utils.py[u]", "doejane (49) canvas:49 hw.py[new] not hw.py",
 				"sly canvas:52 a_48_assignsubmission_file_hw.py[s]", "text canvas:51 refused: text.html is a web page…", "כהןדוד canvas:50 x_48_1_hw.py[c]"},
 		},
+		"a common prefix is not one student of Canvas's": {
+			[]string{"hw_2026_10_ann.py", "a", "hw_2026_10_bob.py", "b", "J. Doe", "import numpy as np\ndef f(): pass"},
+			[]string{"hw_2026_10_ann hw_2026_10_ann.py[a]", "hw_2026_10_bob hw_2026_10_bob.py[b]", "J. Doe J. Doe[…"},
+		},
+		"the later upload has the last word": {
+			[]string{"ann_1_10_hw-3.py", "old", "ann_1_20_hw-3-1.py", "new", "bo_2_11_hw.py", "old", "bo_2_21_hw (1).py", "new",
+				"cy_3_12_hw.py", "old", "cy_3_22_hw.zip", zipped("hw.py", "new"), "di_4_13_hw.zip", zipped("z.py", "old"), "di_4_23_a.py", "new"},
+			[]string{"ann canvas:1 hw.py[new] not hw-3.py", "bo canvas:2 hw.py[old] hw (1).py[new]", "cy canvas:3 hw.py[new]", "di canvas:4 z.py[old] a.py[new]"},
+		},
 		"Moodle": {
 			[]string{"Jane Doe_7_assignsubmission_file/hw.py", "j", "Jane Doe_7_assignsubmission_onlinetext/onlinetext.html", "<html>", "王小明_8_assignsubmission_file_/作业.py", "w",
 				"Jose\u0301_9_assignsubmission_file_hw-1.py", "n", "Sly_10_assignsubmission_file_x_7_assignsubmission_file_hw.py", "s"},

@@ -21,6 +21,8 @@ type file struct {
 	size int64
 	mode fs.FileMode
 	open func() (io.ReadCloser, error)
+	// order grows with each upload to Canvas, and is 0 elsewhere.
+	order int
 	// escapes is the name in the archive, if that leads out of it.
 	escapes string
 	// err is why a folder on disk could not be listed.
@@ -149,7 +151,9 @@ func topNames(files []file) []string {
 
 // stem drops a file's extension, or both of "hw.py.txt" and "hw.tar.gz".
 func stem(name string) string {
-	name = strings.TrimSuffix(name, path.Ext(name))
+	if ext := path.Ext(name); !strings.Contains(ext, " ") { // "J. Doe" has none
+		name = strings.TrimSuffix(name, ext)
+	}
 	if inner := path.Ext(name); slices.Contains([]string{".py", ".ipynb", ".tar"}, strings.ToLower(inner)) {
 		return strings.TrimSuffix(name, inner)
 	}

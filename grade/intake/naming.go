@@ -19,8 +19,8 @@ type upload struct {
 	Student
 	// name is the student's own name for the file, and restored that without the number that Canvas adds.
 	name, restored string
-	// order grows with each upload to Canvas.
-	order int
+	// attachment is Canvas's number for the file, which grows with each upload.
+	attachment int
 }
 
 func pattern(expr string) func() *regexp.Regexp {
@@ -31,7 +31,7 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	canvasFile      = pattern(`(?s)^([\pL\pM\pN_-]*?)(_LATE|_late)?_(\d+)_(?:(\d+)_(.+)|((?:text|link)\.html))$`)
 	canvasAnonymous = pattern(`(?s)^(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))$`)
-	canvasRepeat    = pattern(`-\d{1,2}(\.|$)`)
+	canvasRepeat    = pattern(`(?:-\d{1,2})+(\.|$)`) // hw-3.py comes again as hw-3-1.py
 	moodleFile      = pattern(`(?s)^(.*?)_(\d+)_assignsubmission_[a-z]+_?(.*)$`)
 )
 
@@ -44,7 +44,7 @@ func canvasUpload(top string) (upload, bool) {
 	}
 	u := upload{Student: Student{Name: m[1], ID: m[3], Site: Canvas, Late: m[2] != ""}, name: m[5] + m[6]}
 	u.restored = canvasRepeat().ReplaceAllString(u.name, "$1")
-	u.order, _ = strconv.Atoi(m[4]) // a text entry has none
+	u.attachment, _ = strconv.Atoi(m[4]) // a text entry has none
 	return u, true
 }
 
@@ -58,7 +58,7 @@ func moodleUpload(top string) (upload, bool) {
 
 // siteOf decides for the class as a whole, as "ann_2026_10_05.py" alone could be Canvas's.
 func siteOf(tops []string) Site {
-	canvas, moodle, owners, shared := 0, 0, map[string]string{}, false
+	canvas, moodle, owners, attachments, shared := 0, 0, map[string]string{}, map[int]bool{}, false
 	for _, top := range tops {
 		// Where both fit, the later match is in the part of the name that the student chose.
 		u, isCanvas := canvasUpload(top)
@@ -67,9 +67,11 @@ func siteOf(tops []string) Site {
 		} else if isCanvas {
 			canvas++
 			shared = shared || cmp.Or(owners[u.ID], u.Name) != u.Name
-			owners[u.ID] = u.Name
+			owners[u.ID], attachments[u.attachment] = u.Name, true
 		}
 	}
+	// hw_2026_10_ann.py and hw_2026_10_bob.py are not one upload by one student.
+	shared = shared || canvas > 1 && len(owners) == 1 && len(attachments) == 1
 	switch {
 	case moodle > 0 && moodle >= canvas:
 		return Moodle
@@ -102,7 +104,7 @@ func sortOut(files []file) []Work {
 	for _, f := range files {
 		top, rest, _ := strings.Cut(f.path, "/")
 		u := site.upload(top, rest != "" || f.mode.IsDir())
-		u.name, f.path = path.Join(u.name, rest), path.Join(u.restored, rest)
+		u.name, f.path, f.order = path.Join(u.name, rest), path.Join(u.restored, rest), u.attachment
 		byStudent[u.Key()] = append(byStudent[u.Key()], uploaded{u, f})
 	}
 	var class []Work

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,8 @@ const (
 
 var errPassword = errors.New("it is locked with a password")
 
-// Read reads the student's source code, looking inside their zip archives. The
+// Read reads the student's source code, looking inside their zip archives. Later
+// uploads come last, as the last version of a function is the one in force. The
 // error is a [*source.UnreadableError] when the fault is in what was handed in.
 func (w Work) Read() (source.Submission, error) {
 	u := unpacker{names: w.names}
@@ -42,6 +44,7 @@ func (w Work) Read() (source.Submission, error) {
 		files = inside
 	}
 	files = slices.DeleteFunc(files, func(f file) bool { return f.path == "" })
+	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(b.order, a.order) })
 
 	var sub source.Submission
 	root := newTree(files)
@@ -56,6 +59,7 @@ func (w Work) Read() (source.Submission, error) {
 	case err != nil && len(u.refused) > 0:
 		return source.Submission{}, &u.refused[0]
 	}
+	slices.SortStableFunc(sub.Files, func(a, b source.File) int { return cmp.Compare(root.order(a.Path), root.order(b.Path)) })
 	sub.Name, sub.Skipped = w.Name, append(sub.Skipped, u.refused...)
 	return sub, err
 }
@@ -105,7 +109,7 @@ func (u *unpacker) unpack(files []file, depth int) ([]file, error) {
 			return nil, err
 		}
 		for _, entry := range inside {
-			entry.path = path.Join(path.Dir(f.path), entry.path)
+			entry.path, entry.order = path.Join(path.Dir(f.path), entry.path), f.order
 			unpacked = append(unpacked, entry)
 		}
 	}

@@ -55,6 +55,15 @@ func (t *tree) find(name string) (*node, error) {
 	return at, nil
 }
 
+// order is that of the upload from which a file came.
+func (t *tree) order(name string) int {
+	n, err := t.find(name)
+	if err != nil { // one that a notebook's cell writes
+		return 0
+	}
+	return n.order
+}
+
 func (t *tree) Lstat(name string) (fs.FileInfo, error) { return t.find(name) }
 func (t *tree) Stat(name string) (fs.FileInfo, error)  { return t.find(name) }
 func (t *tree) ReadLink(string) (string, error)        { return "", fs.ErrInvalid }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/nabla/nabla/grade/intake"
 )
@@ -37,28 +38,26 @@ const (
 // Fill enters the marks, scaled to the gradebook's maximum. It changes no other byte.
 func (b *Book) Fill(marks []Mark) (Filled, error) {
 	f := Filled{Left: map[Reason][]string{}}
-	index, rowOf, claims := b.index(), make([]int, len(marks)), map[int]int{}
+	index, rowsOf, claims := b.index(), make([][]int, len(marks)), map[int]int{}
 	for i, m := range marks {
-		rows := index["name:"+fold(m.OwnName())]
-		if m.Site != "" && m.Site == b.site {
-			rows = index["id:"+m.ID]
-		}
-		if rowOf[i] = -1; len(rows) == 1 {
-			rowOf[i] = rows[0]
-			claims[rows[0]]++
+		rowsOf[i] = b.rowsOf(m.Student, index)
+		for _, at := range rowsOf[i] {
+			claims[at]++
 		}
 	}
 	numbers := map[int]string{}
 	for i, m := range marks {
-		switch at := rowOf[i]; {
-		case claims[at] != 1:
+		switch rows := rowsOf[i]; {
+		case len(rows) == 0 || slices.ContainsFunc(rows, func(at int) bool { return claims[at] > 1 }):
 			f.Left[unmatched] = append(f.Left[unmatched], m.Name)
-		case strings.EqualFold(b.rows[at].cell(b.column), "EX"):
+		case strings.EqualFold(b.rows[rows[0]].cell(b.column), "EX"):
 			f.Left[excused] = append(f.Left[excused], m.Name)
 		case m.Held:
 			f.Left[held] = append(f.Left[held], m.Name)
 		default:
-			numbers[at] = b.scaled(m)
+			for _, at := range rows {
+				numbers[at] = b.scaled(m)
+			}
 		}
 	}
 	for i, r := range b.rows {
@@ -72,12 +71,36 @@ func (b *Book) Fill(marks []Mark) (Filled, error) {
 	return f, err
 }
 
+// rowsOf finds a student's one row, or the rows of the members of a team.
+func (b *Book) rowsOf(s intake.Student, index map[string][]int) []int {
+	name := fold(s.OwnName())
+	named := index["name:"+name]
+	rows := named
+	if s.Site != "" && s.Site == b.site {
+		rows = index["id:"+s.ID]
+	} else if s.Site == intake.Canvas && len(rows) == 0 {
+		rows = index["canvas:"+name]
+	}
+	// Moodle gives a team's work the group's number, which may be some participant's too.
+	if s.Site == intake.Moodle && b.site == intake.Moodle {
+		const nameColumn = 1
+		members := slices.DeleteFunc(slices.Clone(named), func(at int) bool { return b.rows[at].column(name) <= nameColumn })
+		if len(members) > 0 && len(members) == len(named) {
+			return members
+		}
+	}
+	if len(rows) != 1 {
+		return nil
+	}
+	return rows
+}
+
 // index lists the rows by ID, and by all that a student's file might be named
 // after: any cell, an address before its @, or the given name and the surname.
 func (b *Book) index() map[string][]int {
 	index := map[string][]int{}
 	for i, r := range b.rows {
-		keys := []string{"id:" + lastDigits(r.cell(b.idColumn))}
+		keys := []string{"id:" + lastDigits(r.cell(b.idColumn)), "canvas:" + canvasName(r.cell(0)), "canvas:" + canvasName(r.cell(0)+r.cell(1))}
 		surname, given, _ := strings.Cut(r.cell(0), ",")
 		names := []string{given + " " + surname, r.cell(0) + " " + r.cell(1), r.cell(1) + " " + r.cell(0)}
 		for column, cell := range r.cells {
@@ -96,6 +119,11 @@ func (b *Book) index() map[string][]int {
 		}
 	}
 	return index
+}
+
+// canvasName writes "Doe, Jane" as Canvas does in a file's name.
+func canvasName(name string) string {
+	return strings.Join(strings.FieldsFunc(fold(name), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) }), "")
 }
 
 func (b *Book) name(r row) string {

@@ -57,16 +57,17 @@ func Open(path string, o Options) (*Book, error) {
 }
 
 func (b *Book) recognise(o Options) error {
-	var candidates []int
+	var candidates, numbered []int
 	b.idColumn = b.header.column("ID")
-	switch {
-	case b.idColumn > 0 && b.header.column("Section", "SIS User ID", "SIS Login ID") >= 0:
-		b.site = intake.Canvas
-		for i, heading := range b.header.cells {
-			if canvasTitle(heading) != heading {
-				candidates = append(candidates, i)
-			}
+	for i, heading := range b.header.cells {
+		if canvasTitle(heading) != heading {
+			numbered = append(numbered, i)
 		}
+	}
+	hasPoints := slices.ContainsFunc(b.rows, func(r row) bool { return r.column("Points Possible") == 0 })
+	switch {
+	case b.idColumn > 0 && (hasPoints || b.header.column("Section", "SIS User ID", "SIS Login ID") >= 0):
+		b.site, candidates = intake.Canvas, numbered
 	case len(b.rows) > 0 && b.isWorksheet():
 		b.site, b.idColumn, candidates = intake.Moodle, 0, []int{b.worksheetGrade()}
 	}
@@ -111,7 +112,7 @@ func (b *Book) choose(o Options, candidates []int) error {
 	} else if len(candidates) > 1 {
 		chosen = named(o.Titles...)
 	}
-	if len(chosen) == 1 {
+	if len(chosen) == 1 && chosen[0] != b.idColumn {
 		b.column = chosen[0]
 		return nil
 	}
@@ -121,7 +122,11 @@ func (b *Book) choose(o Options, candidates []int) error {
 			headings = append(headings, fmt.Sprintf("%q", heading))
 		}
 	}
-	return fmt.Errorf("say which column to fill in with --column: %s", strings.Join(headings, ", "))
+	ask := "say which column to fill in with --column: " + strings.Join(headings, ", ")
+	if o.Column != "" {
+		return fmt.Errorf("%q is not the heading of exactly one column of grades; %s", o.Column, ask)
+	}
+	return errors.New(ask)
 }
 
 // canvasTitle drops the assignment's number from "Homework 3 (5512)".

@@ -109,6 +109,17 @@ func TestOtherGradebooks(t *testing.T) {
 			"Identifier,Full name,Status,Grade,Maximum Grade\nParticipant 7,Jane Doe,,%s,10.00\nParticipant 17,Jane Doe,,%s,10.00\n", "3.33|", Options{},
 			[]Mark{mark(intake.Moodle, "Jane Doe", "7", 1)},
 		},
+		"a team's number is no participant's": {
+			"Identifier,Full name,Status,Group,Grade,Maximum Grade\nParticipant 7,Ann,,Blue,,10.00\nParticipant 8,Bo,,Red,%s,10.00\nParticipant 9,Cy,,Red,%s,10.00\n", "10|10", Options{},
+			[]Mark{mark(intake.Moodle, "Red", "7", 3)},
+		},
+		"Canvas's, cut down to what matters": {
+			"Student,ID,HW (5)\nPoints Possible,,9\nAnn,1,%s\nBo,2,%s\n", "3|", Options{}, []Mark{mark(intake.Canvas, "leeann", "1", 1)},
+		},
+		"Canvas's names in a table of one's own": {
+			"Name,Score\n\"O'Neil, Pat\",%s\nLee Ann,%s\n", "1|2", Options{Column: "Score"},
+			[]Mark{mark(intake.Canvas, "oneilpat", "2", 1), mark(intake.Canvas, "leeann", "1", 2)},
+		},
 		"in German": {
 			"ID,Name,E-Mail,Status,Bewertung,Bestwertung,Geändert\nTeilnehmer/in7,A,a@x,,%s,\"100,00\",-\nTeilnehmer/in8,B,b@x,,%s,\"100,00\",-\n", `"33,33"|100`, Options{},
 			[]Mark{mark(intake.Moodle, "A", "7", 1), mark(intake.Moodle, "B", "8", 3)},
@@ -134,6 +145,11 @@ func TestOtherGradebooks(t *testing.T) {
 }
 
 func TestDoubtfulGradebooksAreRefused(t *testing.T) {
+	for _, column := range []string{"ID", "Homework"} {
+		if _, err := Open(saved(t, plain(canvas)), Options{Column: column, OutOf: 3}); err == nil || !strings.Contains(err.Error(), "is not the heading") {
+			t.Errorf("the column %s gives %v", column, err)
+		}
+	}
 	for sheet, want := range map[string]string{
 		plain(canvas): `--column: "Quiz (510)", "Backprop (511)"`,
 		"Student,ID,Section,HW (1)\nPoints Possible,,,\nAnn,1,A,\n": "give --out-of",
@@ -246,4 +262,13 @@ func FuzzFillingChangesOneCell(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOverrideGoesToNobodyElse(t *testing.T) {
+	if i, err := (Override{ID: "20417"}).Find([]intake.Student{{Name: "0"}, {Name: "20417"}}); i != 1 || err != nil {
+		t.Errorf("a file named after a number gives %d, %v", i, err)
+	}
+	if i, err := (Override{Student: "ann", ID: "2"}).Find([]intake.Student{{Name: "ann", ID: "1"}, {Name: "bo", ID: "2"}}); err == nil {
+		t.Errorf("ann with bo's id gives %d", i)
+	}
 }

@@ -1,6 +1,7 @@
 package gradebook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,20 +87,27 @@ func overridesIn(s *sheet) ([]Override, error) {
 
 // Find returns the index of the student whom the override is for, or -1.
 func (o Override) Find(students []intake.Student) (int, error) {
-	name := norm.NFC.String(o.Student)
+	if o.ID == "" || !slices.ContainsFunc(students, func(s intake.Student) bool { return s.ID != "" }) {
+		return findByName(cmp.Or(o.Student, o.ID), students) // files may be named after students' numbers
+	}
+	i := slices.IndexFunc(students, func(s intake.Student) bool { return s.ID == o.ID })
+	if named, _ := findByName(o.Student, students); i >= 0 && named >= 0 && students[named].OwnName() != students[i].OwnName() {
+		return -1, fmt.Errorf("the id %s is that of %q, not of %q: correct one of the two", o.ID, students[i].Name, o.Student)
+	}
+	return i, nil
+}
+
+func findByName(name string, students []intake.Student) (int, error) {
+	name = norm.NFC.String(name)
 	folded := fold(strings.TrimPrefix(name, "'")) // grades.csv guards a name that looks like a formula
-	tests := []func(intake.Student) bool{
+	for _, fits := range []func(intake.Student) bool{
 		func(s intake.Student) bool { return s.Name == name },
 		func(s intake.Student) bool { return fold(s.Name) == folded || fold(s.OwnName()) == folded },
 		func(s intake.Student) bool { return strings.TrimLeft(s.Name, "0") == name }, // as Excel leaves 007
-	}
-	if o.ID != "" && slices.ContainsFunc(students, func(s intake.Student) bool { return s.ID != "" }) {
-		tests = []func(intake.Student) bool{func(s intake.Student) bool { return s.ID == o.ID }}
-	}
-	for _, fits := range tests {
+	} {
 		if i := slices.IndexFunc(students, fits); i >= 0 {
 			if j := slices.IndexFunc(students[i+1:], fits); j >= 0 {
-				return -1, fmt.Errorf("%q could be %q or %q: copy the student or the id from grades.csv", o.Student, students[i].Name, students[i+1+j].Name)
+				return -1, fmt.Errorf("%q could be %q or %q: copy the student or the id from grades.csv", name, students[i].Name, students[i+1+j].Name)
 			}
 			return i, nil
 		}

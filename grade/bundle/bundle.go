@@ -8,7 +8,6 @@ import (
 	"compress/gzip"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -151,14 +150,21 @@ func warnOfClassroom(b *Bundle, a *assignment.Assignment) error {
 		b.warn("Classroom 50 takes whole numbers only, so it will get each score times %d.", scale)
 	}
 	const limit = 10<<20 - 64<<10 // what its runner downloads, less room for the other files
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, err := packer.Write(b.Files[".github/nabla/nabla"].Data)
-	if err := errors.Join(err, packer.Close()); err != nil {
-		return err
+	program := b.Files[".github/nabla/nabla"].Data
+	size := packedSize(program, gzip.BestSpeed)
+	if size > limit && size < limit*5/4 { // only here can the usual, slower level decide it
+		size = packedSize(program, gzip.DefaultCompression)
 	}
-	if packed.Len() > limit {
-		b.warn("Classroom 50 downloads at most 10 MiB, and this nabla packs to %.1f. To use it there, %s", float64(packed.Len())/(1<<20), rebuild("amd64"))
+	if size > limit {
+		b.warn("Classroom 50 downloads at most 10 MiB, and this nabla packs to about %.1f. To use it there, %s", float64(size)/(1<<20), rebuild("amd64"))
 	}
 	return nil
+}
+
+func packedSize(data []byte, level int) int {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, level) // the level is valid, and a buffer takes everything
+	_, _ = packer.Write(data)
+	_ = packer.Close()
+	return packed.Len()
 }

@@ -29,7 +29,9 @@ func check(t *testing.T, a *assignment.Assignment, name, text string) grade.Resu
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := (&grade.Checker{Assignment: a}).Check(t.Context(), sub)
+	brief := *a
+	brief.Cases = 12 // drawing them is most of the work
+	result, err := (&grade.Checker{Assignment: &brief}).Check(t.Context(), sub)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,11 +20,12 @@ import (
 type caller struct {
 	run     *run
 	call    worker.Call
+	code    int // the key of what it runs in run.stopped
 	remarks []string
 }
 
 func (r *run) caller(target int, reading assignment.Reading) *caller {
-	return &caller{run: r, call: worker.Call{Part: reading.Call, Target: target, Options: reading.Settings}}
+	return &caller{run: r, code: target, call: worker.Call{Part: reading.Call, Target: target, Options: reading.Settings}}
 }
 
 // raised is what a reply holds in place of arrays.
@@ -50,15 +51,21 @@ func (e *raised) Error() string {
 	return e.Type + ": " + e.Message
 }
 
+// isStop reports whether err is the submission being stopped, and so its own fault.
+func isStop(err error) bool {
+	_, stopped := errors.AsType[*worker.Stopped](err)
+	return stopped
+}
+
 // implementation puts the caller behind the search's one interface.
 func (c *caller) implementation(ctx context.Context) search.Implementation {
 	return func(cases []nn.Case) ([]search.Answer, error) {
-		if stopped := c.run.stopped[c.call.Target]; stopped != nil {
+		if stopped := c.run.stopped[c.code]; stopped != nil {
 			return nil, stopped
 		}
 		replies, err := c.run.worker.Compute(ctx, c.call, cases)
 		if stopped, ok := errors.AsType[*worker.Stopped](err); ok && len(replies) == 0 {
-			c.run.stopped[c.call.Target] = stopped
+			c.run.stopped[c.code] = stopped
 		}
 		if err != nil {
 			return nil, err

@@ -74,6 +74,7 @@ var scenarios = []scenario{
 	{name: "a bug in level 1", file: "homework.ipynb", edits: []string{hiddenSlope, ""}, parts: "fail pass pass", bugs: "missing-activation-derivative"},
 	{name: "a crash in level 2", file: "homework.ipynb", edits: []string{"len(y)", "n"}, parts: "pass fail pass", bugs: "unknown", says: "cell 10, line 10"},
 	{name: "an exit in level 2", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture-homework", parts: "pass error pass"},
+	{name: "an exit in another level", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture", parts: "pass"},
 	{name: "finite differences", file: "homework.ipynb", function: "чисельний_градієнт", assignment: "lecture", parts: "fail", bugs: "unknown", says: "finite differences"},
 	{name: "decoys beside a renamed function", file: "homework.ipynb", edits: []string{"зворотний_прохід_із_помилкою", "backward_buggy", "зворотний_прохід", "backward", "чисельний_градієнт", "gradient"}, parts: "pass pass pass"},
 	{name: "levels not begun", file: "lecture.py", assignment: "lecture-homework", parts: "pass unfinished unfinished"},

@@ -60,18 +60,22 @@ func (r *run) hasUsualName(a *assignment.Assignment) bool {
 // evidence scores the claim that a submission answers an assignment, or is nil
 // if there is none. First come the definitions that compute what is asked, then
 // those that only have the very signature, then how few parts are left over.
+// Of two that fit alike, the one with the deeper networks searches more.
 func (r *run) evidence(choices []choice) []int {
 	computing, signed := map[int]bool{}, map[int]bool{}
-	missing, closeness := 0, 0
+	missing, tensors, closeness := 0, 0, 0
 	for _, c := range choices {
 		switch {
 		case c.fit >= matches && !computing[c.ID]:
 			computing[c.ID] = true
+			if len(c.findings) > 0 {
+				tensors += len(c.findings[0].Problem.Inputs)
+			}
 		case c.broken != nil:
 			signed[-c.broken.Line] = true
 		case c.fit == otherForward && c.Superseded: // an earlier draft of another part
 			missing++
-		case c.fit > unfit && !computing[c.ID] && (r.session == nil || r.Func != "" || hasUsualSignature(c.part, c.Definition)):
+		case !computing[c.ID] && r.looksLikeAnswer(c, len(choices) == 1):
 			signed[c.ID] = true
 			closeness += int(c.fit)
 		case !c.part.Optional:
@@ -81,7 +85,26 @@ func (r *run) evidence(choices []choice) []int {
 	if len(computing)+len(signed) == 0 {
 		return nil
 	}
-	return []int{len(computing), len(signed), -missing, -len(choices), closeness}
+	return []int{len(computing), len(signed), -missing, -len(choices), closeness, tensors}
+}
+
+// looksLikeAnswer reports whether a definition that does not compute what is
+// asked is still plainly meant to.
+func (r *run) looksLikeAnswer(c choice, onlyPart bool) bool {
+	switch {
+	case c.fit == absent:
+		return false
+	case c.fit == unfit:
+		return onlyPart && !isASCII(c.Name) && usuallyNamed(c.part, c.Definition)
+	case r.session == nil || r.Func != "" || hasUsualSignature(c.part, c.Definition):
+		return true
+	}
+	// Renamed and not yet working: its parameters have to speak for it.
+	return (c.fit == blank || c.fit == crashes) && len(c.Params) >= 3 && backwardName.MatchString(c.Name) &&
+		slices.ContainsFunc(c.part.Function, func(s assignment.Signature) bool {
+			usual, _ := s.Params()
+			return slices.EqualFunc(c.Params, usual, strings.EqualFold)
+		})
 }
 
 // hasUsualSignature reports whether d's parameters have the usual names too.

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nabla/nabla/fuzz/search"
 	"github.com/nabla/nabla/grade/assignment"
@@ -75,15 +78,16 @@ func (r *run) try(ctx context.Context, a *assignment.Assignment, part assignment
 	if err == nil {
 		t.findings = result.Findings
 		t.assess()
-		if t.fit >= unsure && t.fit != crashes {
+		// A step loses a tiny gradient just as finite differences do.
+		if t.fit >= unsure && t.fit != crashes && reading.Options["ordinary"] != true {
 			t.numeric, err = r.differences(ctx, t, impl)
 		}
 	}
-	if err == nil && t.fit == crashes && part.Forward != "" && r.session != nil {
-		t.fit, err = r.tryForward(ctx, s.problems, target, reading.With(assignment.Reading{Call: part.Forward}))
-	}
-	if _, stopped := errors.AsType[*worker.Stopped](err); stopped {
+	if isStop(err) {
 		t.fit, err = crashes, nil
+	}
+	if err == nil && t.fit == crashes && part.Forward != "" && r.session != nil {
+		t.fit, err = r.tryForward(ctx, s.problems[0], target, reading.With(assignment.Reading{Call: part.Forward}))
 	}
 	r.trials[key] = t
 	return t, err
@@ -172,23 +176,41 @@ func allZero(arrays []nn.Array) bool {
 	})
 }
 
-// partlyRight reports whether some gradient that is not zero is right.
+// partlyRight reports whether some gradient that is not zero is right, or all
+// of them are but for one factor.
 func partlyRight(f search.Finding) bool {
 	for i, t := range f.Report.Tensors {
 		if t.Verdict == oracle.Pass && !allZero(f.Answer.Grads[i:i+1]) {
 			return true
 		}
 	}
-	return false
+	var got, want []float64
+	for i, estimate := range f.Problem.Solution {
+		got, want = append(got, f.Answer.Grads[i].Data...), append(want, estimate.Data...)
+	}
+	// With one row, any loss gives a multiple of any other's gradient.
+	severalRows := len(f.Problem.Given) > 0 && len(f.Problem.Given[0].Shape) > 0 && f.Problem.Given[0].Shape[0] > 2
+	return severalRows && len(got) == len(want) && math.Abs(floats.Dot(got, want)) > (1-1e-10)*floats.Norm(got, 2)*floats.Norm(want, 2)
 }
 
-// tryForward settles whose a crashing backward pass is by its forward pass.
-func (r *run) tryForward(ctx context.Context, problems []search.Problem, target int, reading assignment.Reading) (fit, error) {
-	answers, err := r.caller(target, reading).implementation(ctx)([]nn.Case{problems[0].Case})
-	if err != nil || len(answers[0].Outputs) == 0 {
+// tryForward settles whose a backward pass is, when it crashes or hangs, by its forward pass.
+func (r *run) tryForward(ctx context.Context, problem search.Problem, target int, reading assignment.Reading) (fit, error) {
+	forward := r.caller(target, reading)
+	forward.code = -target // the forward pass has not been stopped just because the backward pass has
+	answers, err := forward.implementation(ctx)([]nn.Case{problem.Case})
+	switch {
+	case isStop(err):
+		return crashes, nil
+	case err != nil:
 		return crashes, err
 	}
-	if predicts(search.Finding{Problem: problems[0], Answer: answers[0]}) {
+	if e, ok := errors.AsType[*raised](answers[0].Raised); ok && e.unfit != "" {
+		return unfit, nil
+	}
+	switch {
+	case len(answers[0].Outputs) == 0:
+		return crashes, nil
+	case predicts(search.Finding{Problem: problem, Answer: answers[0]}):
 		return matches, nil
 	}
 	return otherForward, nil

@@ -36,8 +36,8 @@ type tensorSteps struct {
 	slot func(p *Pass, l int) int
 }
 
-// denseSteps holds the steps for the hidden layers and for the output layer.
-type denseSteps struct{ hidden, output layerSteps }
+// denseSteps holds the steps of each layer.
+type denseSteps []layerSteps
 
 // Backward returns the gradient of the loss of the last forward pass against
 // the targets y, for each parameter. With bugs it returns what code with those
@@ -55,16 +55,19 @@ func (p *Pass) Backward(y Array, bugs ...Bug) (grads []Array, err error) {
 			panic(raised)
 		}
 	}()
-	steps := rightSteps(p.net.Op)
-	Apply(&steps, bugs...)
+	p.steps = rightSteps(p.steps[:0], p.net.Op)
+	Apply(&p.steps, bugs...)
 
 	grads = make([]Array, len(p.net.Params))
-	s := &steps.output
+	s := &p.steps[p.last()]
 	p.noteChainRule()
 	incoming := s.outputError(p, s, s.prediction(p))
 	floats.Scale(p.rowWeight(), incoming.Data)
-	p.note("error", p.last(), incoming)
+	if !crossEntropy(p.net.Op) { // there it is either of two values, both noted already
+		p.note("error", p.last(), incoming)
+	}
 	for l := p.last(); l >= 0; l-- {
+		s = &p.steps[l]
 		delta := p.note("δ", l, s.through(p, s, l, incoming))
 		dW := p.note("aᵀδ", l, s.weights.gradient(p, l, delta))
 		db := p.note("Σδ", l, s.biases.gradient(p, l, delta))
@@ -74,13 +77,12 @@ func (p *Pass) Backward(y Array, bugs ...Bug) (grads []Array, err error) {
 		if l > 0 {
 			incoming = p.note("error", l-1, s.pullBack(p, l, incoming, delta))
 		}
-		s = &steps.hidden
 	}
 	return p.shapedLikeParams(grads), nil
 }
 
-// rightSteps is the reference.
-func rightSteps(op Dense) denseSteps {
+// rightSteps appends the reference's steps.
+func rightSteps(steps denseSteps, op Dense) denseSteps {
 	layer := layerSteps{
 		prediction:  (*Pass).Prediction,
 		outputError: outputError,
@@ -91,8 +93,10 @@ func rightSteps(op Dense) denseSteps {
 		biases:      tensorSteps{biasGradient, func(*Pass) float64 { return 0 }, ownSlot},
 		pullBack:    pullBack,
 	}
-	steps := denseSteps{hidden: layer, output: layer}
-	steps.output.fused = op.Loss.partner() != ""
+	for range op.Activations {
+		steps = append(steps, layer)
+	}
+	steps[len(steps)-1].fused = op.Loss.partner() != ""
 	return steps
 }
 

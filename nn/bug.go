@@ -40,9 +40,12 @@ func Apply[S any](steps *S, bugs ...Bug) {
 // Excludes reports whether b and other are rival ways to write one step in one
 // place, so that no program has both.
 func (b Bug) Excludes(other Bug) bool {
-	const layers, tensors = OutputLayer | HiddenLayers, WeightsOnly | BiasesOnly
-	both := b.Place | other.Place
-	apart := both&layers == layers || both&tensors == tensors
+	const tensors, depth = WeightsOnly | BiasesOnly, 3
+	apart := true
+	for l := range depth {
+		apart = apart && (!b.Place.covers(l, depth) || !other.Place.covers(l, depth))
+	}
+	apart = apart || (b.Place|other.Place)&tensors == tensors
 	return !apart && cmp.Or(b.Step, b.Name) == cmp.Or(other.Step, other.Name)
 }
 
@@ -54,14 +57,33 @@ type Place uint8
 const (
 	OutputLayer Place = 1 << iota
 	HiddenLayers
+	// Code that is written out layer by layer can slip in just one of them.
+	FirstHiddenLayer
+	LastHiddenLayer
 	WeightsOnly
 	BiasesOnly
 )
 
+// covers reports whether p includes layer l of so many, counted from 0.
+func (p Place) covers(l, layers int) bool {
+	hidden := l < layers-1
+	switch p &^ (WeightsOnly | BiasesOnly) {
+	case OutputLayer:
+		return !hidden
+	case HiddenLayers:
+		return hidden
+	case FirstHiddenLayer:
+		return hidden && l == 0
+	case LastHiddenLayer:
+		return l == layers-2
+	}
+	return true
+}
+
 // String says where, as in "hidden layers, biases only". It is empty for everywhere.
 func (p Place) String() string {
 	var words []string
-	for i, word := range []string{"output layer", "hidden layers", "weights only", "biases only"} {
+	for i, word := range []string{"output layer", "hidden layers", "first hidden layer", "last hidden layer", "weights only", "biases only"} {
 		if p&(1<<i) != 0 {
 			words = append(words, word)
 		}

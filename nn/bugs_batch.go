@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // batchMistakes are made in adding up or averaging the samples' shares.
@@ -49,7 +50,7 @@ var batchMistakes = []mistake{{
 	right:    "Σ over samples / N",
 	hiddenBy: "With one sample there is no difference, and with more it acts like a larger learning rate.",
 	forms: []form{
-		{wrong: "Σ over samples", places: anyPlace, when: averaged, tensor: scaleGradient(func(p *Pass, _ int) float64 { return float64(p.rows()) })},
+		{wrong: "Σ over samples", places: slices.Concat(anyPlace, inOneHidden), when: averaged, tensor: scaleGradient(func(p *Pass, _ int) float64 { return float64(p.rows()) })},
 	},
 }, {
 	name:     "double-batch-mean",

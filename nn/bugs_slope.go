@@ -6,7 +6,7 @@ var slopeMistakes = []mistake{{
 	summary:  "The error is carried back through the weights but never multiplied by the slope of the hidden layer's activation.",
 	right:    "δ = (Wᵀδ) ⊙ σ′(z)",
 	hiddenBy: "The slope is nearly 1 for tanh with small weights and for active ReLUs, and the network still learns.",
-	forms:    []form{{wrong: "δ = Wᵀδ", places: atHidden, layer: skipSlope}},
+	forms:    []form{{wrong: "δ = Wᵀδ", places: anyHidden, layer: skipSlope}},
 }, {
 	name:     "activation-for-derivative",
 	summary:  "The error is multiplied by the activation itself where its derivative belongs.",
@@ -46,9 +46,9 @@ var slopeMistakes = []mistake{{
 	hiddenBy: "With one output or equal widths the shapes still fit, and with small weights all slopes are alike.",
 	forms: []form{
 		{wrong: "σ′(z of the last layer)", places: atHidden, layer: slopeFromLayer(func(p *Pass, _ int) int { return p.last() })},
-		{wrong: "σ′(z of the layer above)", places: atHidden, layer: slopeFromLayer(func(_ *Pass, l int) int { return l + 1 })},
+		{wrong: "σ′(z of the layer above)", places: anyHidden, layer: slopeFromLayer(func(_ *Pass, l int) int { return l + 1 })},
 		// Index −1 is the last layer in Python.
-		{wrong: "σ′(z of the layer below)", places: atHidden, layer: slopeFromLayer(func(p *Pass, l int) int { return (l + p.last()) % len(p.Z) })},
+		{wrong: "σ′(z of the layer below)", places: anyHidden, layer: slopeFromLayer(func(p *Pass, l int) int { return (l + p.last()) % len(p.Z) })},
 		{wrong: "1−a², with the last layer's a", places: atHidden, when: tanhThenOther, layer: func(s *layerSteps) {
 			s.slopeAt = func(p *Pass, _ int) (z, a Array) { return ownPoint(p, p.last()) }
 		}},
@@ -62,8 +62,8 @@ var slopeMistakes = []mistake{{
 	right:    "δ = g ⊙ σ′(z)",
 	hiddenBy: "An incoming gradient of all ones hides it.",
 	forms: []form{
-		{wrong: "δ = σ′(z)", places: anyLayers, byHand: true, layer: replaceIncoming(func(float64) float64 { return 1 })},
-		{wrong: "δ = g ⊙ g ⊙ σ′(z)", places: anyLayers, byHand: true, layer: replaceIncoming(func(g float64) float64 { return g * g })},
+		{wrong: "δ = σ′(z)", places: []Place{HiddenLayers, OutputLayer, 0}, byHand: true, layer: replaceIncoming(func(float64) float64 { return 1 })},
+		{wrong: "δ = g ⊙ g ⊙ σ′(z)", places: []Place{HiddenLayers, OutputLayer, 0}, byHand: true, layer: replaceIncoming(func(g float64) float64 { return g * g })},
 	},
 }}
 

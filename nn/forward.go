@@ -17,6 +17,7 @@ type Pass struct {
 
 	net   Network
 	y     Array
+	steps denseSteps
 	trace *Trace
 	workspace
 }

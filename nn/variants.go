@@ -13,7 +13,9 @@ func (d Dense) Variants() []Bug {
 				continue
 			}
 			for _, place := range f.places {
-				bugs = append(bugs, m.bug(f, place))
+				if place&(FirstHiddenLayer|LastHiddenLayer) == 0 || len(d.Activations) > 2 {
+					bugs = append(bugs, m.bug(f, place))
+				}
 			}
 		}
 	}
@@ -51,12 +53,11 @@ func (m mistake) bug(f form, place Place) Bug {
 	}
 	bug.Wrong = f.wrong
 	bug.Edit = func(steps *denseSteps) {
-		if place&OutputLayer == 0 {
-			f.edit(&steps.hidden, place)
-		}
-		if place&HiddenLayers == 0 {
-			steps.output.fused = steps.output.fused && !f.byHand
-			f.edit(&steps.output, place)
+		for l := range *steps {
+			if s := &(*steps)[l]; place.covers(l, len(*steps)) {
+				s.fused = s.fused && !f.byHand
+				f.edit(s, place)
+			}
 		}
 	}
 	return bug
@@ -77,14 +78,16 @@ func (f form) edit(s *layerSteps, place Place) {
 
 // Sets of places.
 var (
-	everywhere = []Place{0}
-	atOutput   = []Place{OutputLayer}
-	atHidden   = []Place{HiddenLayers}
-	anyLayers  = []Place{HiddenLayers, OutputLayer, 0}
-	anyTensors = []Place{0, WeightsOnly, BiasesOnly}
-	anyWeights = []Place{WeightsOnly, HiddenLayers | WeightsOnly, OutputLayer | WeightsOnly}
-	anyBiases  = []Place{BiasesOnly, HiddenLayers | BiasesOnly, OutputLayer | BiasesOnly}
-	anyPlace   = slices.Concat([]Place{0, HiddenLayers, OutputLayer}, anyWeights, anyBiases)
+	everywhere  = []Place{0}
+	atOutput    = []Place{OutputLayer}
+	atHidden    = []Place{HiddenLayers}
+	anyHidden   = []Place{HiddenLayers, FirstHiddenLayer, LastHiddenLayer}
+	anyLayers   = append([]Place{HiddenLayers, OutputLayer, 0}, anyHidden[1:]...)
+	inOneHidden = []Place{FirstHiddenLayer | WeightsOnly, FirstHiddenLayer | BiasesOnly, LastHiddenLayer | WeightsOnly, LastHiddenLayer | BiasesOnly}
+	anyTensors  = []Place{0, WeightsOnly, BiasesOnly}
+	anyWeights  = []Place{WeightsOnly, HiddenLayers | WeightsOnly, OutputLayer | WeightsOnly}
+	anyBiases   = []Place{BiasesOnly, HiddenLayers | BiasesOnly, OutputLayer | BiasesOnly}
+	anyPlace    = slices.Concat([]Place{0, HiddenLayers, OutputLayer}, anyWeights, anyBiases)
 )
 
 // Kinds of network.

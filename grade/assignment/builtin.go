@@ -9,10 +9,10 @@ import (
 var builtinFiles embed.FS
 
 // builtins lists the embedded assignments. Where a file answers two equally
-// well the earlier is taken, so the more searching comes first.
+// well, the earlier is taken.
 var builtins = []string{
-	"lecture/lecture-deep",
 	"lecture/lecture",
+	"lecture/lecture-deep",
 	"lecture/lecture-relu",
 	"lecture/lecture-homework",
 	"dense/dense",

@@ -24,7 +24,11 @@ func (q *inquiry) beforeCrash(crash *event) Place {
 		}
 		// A size that was worked out on another line is as likely to be wrong as the index.
 		size := e.kind == bound && e.moves() && e.constant && e.size == 1 && (e.inputs[0].kind == computed || q.suspect.has(e))
-		if q.outOfRange && size && e.frame == crash.frame && !q.cleared.has(e) {
+		if q.raised == "IndexError" && size && e.frame == crash.frame && !q.cleared.has(e) {
+			return Place{}
+		}
+		// So is the key under which something was stored.
+		if q.raised == "KeyError" && e.kind == stored && e.frame == crash.frame {
 			return Place{}
 		}
 	}

@@ -152,7 +152,7 @@ func (q *inquiry) rescales(e, from *event) bool {
 func (q *inquiry) origin(wrong *event) Place {
 	behind := q.behind(wrong)
 	lines := q.lines(func(e *event) bool {
-		return behind.has(e) && (e == wrong && !e.moves() || q.doubtful(e) && (e == wrong || !q.plausible(e)) || q.steers(e))
+		return behind.has(e) && (e == wrong && !e.moves() || q.doubtful(e) && (e == wrong || !q.plausible(e)) || q.steers(e) || adds(wrong) && q.negated(e))
 	})
 	if len(lines) == 0 {
 		lines = q.lines(func(e *event) bool { return behind.has(e) && q.doubtful(e) })
@@ -182,6 +182,11 @@ func sole(lines []Place) Place {
 		return Place{}
 	}
 	return lines[0]
+}
+
+// negated reports whether an event binds a right value with the other sign, which nothing has borne out.
+func (q *inquiry) negated(e *event) bool {
+	return e.kind == bound && q.open(e) && q.isRight(e) && q.right.of(e.value).factor < 0
 }
 
 // steers reports whether an event is an index or a test that nothing right has borne out.

@@ -25,8 +25,8 @@ type inquiry struct {
 	present         *known // every number that was computed; made on first use
 
 	wrong []result
-	// outOfRange says that the call ended in an index that is out of range.
-	outOfRange bool
+	// raised is the type of the exception that ended the call.
+	raised string
 	// suspect holds what a wrong result depends on, and cleared what a right value does.
 	suspect, cleared events
 	// needed holds what a right result depends on, and explained the steps to any right number.
@@ -67,7 +67,7 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	}
 	if answer.Raised != nil {
 		crashes := t.where(func(e *event) bool { return e.kind == crashed })
-		q.outOfRange = strings.HasPrefix(answer.Raised.Error(), "IndexError")
+		q.raised, _, _ = strings.Cut(answer.Raised.Error(), ":")
 		q.wrong = []result{{events: crashes[max(len(crashes)-1, 0):]}}
 	}
 

@@ -68,6 +68,12 @@ func (q *inquiry) gap(chain []*event) *event {
 			return link.consumers[i] // a term is missing
 		}
 	}
+	// An activation that is worked out again may be meant as the slope, or as a step to it.
+	for _, link := range chain {
+		if q.repeated.has(made) && link.frame == made.frame && link.Place != made.Place && q.doesHarm(link) {
+			return &event{} // no line
+		}
+	}
 	// A helper that used all that it was given was not meant to take the step,
 	// unless all that it does is to repeat another's work.
 	for _, link := range chain {

@@ -2,7 +2,6 @@ package grade
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/nabla/nabla/fuzz/search"
 	"github.com/nabla/nabla/internal/lecture"
@@ -28,15 +27,15 @@ func experiment(p *Part, c choice, sample nn.Case, impl search.Implementation) e
 			o, err = deepTanh()
 		}
 	}
-	if p.Remarks = append(p.Remarks, o.figures); err == nil && !o.done {
+	if p.Remarks = append(p.Remarks, o.Figures); err == nil && !o.Done {
 		p.Verdict, p.Message = Fail, "its gradient is right, but the homework's condition does not hold"
 	}
 	return err
 }
 
 type outcome struct {
-	figures string
-	done    bool
+	Figures string
+	Done    bool
 }
 
 // workedExample runs the student's own code on the lecture's sample, with y = 1 and y = 0.
@@ -51,7 +50,7 @@ func workedExample(impl search.Implementation) (outcome, error) {
 	}
 	result, err := search.Try(problems, impl)
 	if err != nil || result.Failure != nil {
-		return outcome{figures: "On the worked example, " + result.Reason + "."}, err
+		return outcome{Figures: "On the worked example, " + result.Reason + "."}, err
 	}
 	loss := problems[1].Outputs[0].Data[0]
 	before, after := result.Findings[0].Answer.Grads[3].Data[0], result.Findings[1].Answer.Grads[3].Data[0]
@@ -61,7 +60,7 @@ func workedExample(impl search.Implementation) (outcome, error) {
 
 // A right gradient trains as the reference does, so each training is run once for everybody.
 var (
-	reluAccuracy = sync.OnceValues(func() (outcome, error) {
+	reluAccuracy = remembered("relu-accuracy", func() (outcome, error) {
 		level, err := lecture.RealBoard().Level2()
 		figures := fmt.Sprintf("Trained on the board, ReLU reaches a test accuracy of %.4f against tanh's %.4f.", level.ReLU.TestAccuracy, level.Tanh.TestAccuracy)
 		return outcome{figures, level.Done()}, err
@@ -71,7 +70,7 @@ var (
 )
 
 func deepTraining(hidden nn.Activation) func() (outcome, error) {
-	return sync.OnceValues(func() (outcome, error) {
+	return remembered("deep-"+string(hidden), func() (outcome, error) {
 		run, err := lecture.RealBoard().Level3(hidden)
 		if err != nil {
 			return outcome{}, err

@@ -5,13 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/natefinch/atomic"
 )
 
 // cacheVersion changes with the layout of [entry].
@@ -49,16 +50,11 @@ func store(name string, e entry) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(name), "new-")
-	if err != nil {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(e); err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	err = gob.NewEncoder(f).Encode(e)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), name)
+	return atomic.WriteFile(name, &data)
 }
 
 // selectors returns what decides which Python a command starts and where that

@@ -17,8 +17,11 @@ func (r *run) mayBeOwn(recognised plan) bool {
 	if r.session == nil || recognised.assignment == nil {
 		return r.session != nil
 	}
-	computes := slices.ContainsFunc(recognised.choices, func(c choice) bool { return c.fit >= matches || c.fit == blank })
-	return !computes && (recognised.assignment.Adaptable || r.Func != "")
+	has := func(fits ...fit) bool {
+		return slices.ContainsFunc(recognised.choices, func(c choice) bool { return slices.Contains(fits, c.fit) })
+	}
+	blamed := has(unfit, otherForward, unsure, crashes) && !has(blank)
+	return blamed && (recognised.assignment.Adaptable || r.Func != "" && !has(matches, passes))
 }
 
 // infer works out the file's own network, which may have grown out of a course's code.

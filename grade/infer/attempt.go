@@ -26,6 +26,7 @@ func (in *inference) attempt(s setting) (_ *reading, lasting bool) {
 	if s.knobs == nil {
 		s.knobs = knobsFor(first.Before)
 	}
+	s.momentum = slices.ContainsFunc(first.After, func(it item) bool { return velocityName(it.Path) && it.Size != 0 })
 	params := candidates(first.Before, first.After, c)
 	a, after, c, failed := in.watch(s, params)
 	if failed != nil {
@@ -45,7 +46,7 @@ func (in *inference) attempt(s setting) (_ *reading, lasting bool) {
 			return found, false
 		}
 	}
-	if _, ok := errors.AsType[fitted](p.why); ok {
+	if isFitted(p.why) {
 		in.note(p)
 		return nil, false
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -91,12 +90,28 @@ func (b box) Forward(c nn.Case) ([]nn.Array, error) {
 // slopes holds, for each tensor and each of a few cases, the slope along one direction.
 type slopes [][]float64
 
+const measuredCases = 3
+
+// line draws a case, and a direction for each of its tensors.
+func (s setting) line(seed uint64, params []item) (nn.Case, []nn.Array) {
+	return s.sample(seed, params), s.sample(seed+measuredCases, params).Inputs
+}
+
+// penaltySlopes returns the slopes of ½ΣW² for one tensor.
+func (s setting) penaltySlopes(params []item, tensor int) (along []float64) {
+	for seed := range uint64(measuredCases) {
+		c, direction := s.line(seed, params)
+		along = append(along, floats.Dot(c.Inputs[tensor].Data, direction[tensor].Data))
+	}
+	return along
+}
+
 // measure returns the slopes that the code's gradient claims, and the true ones of each objective.
 func (b box) measure() (claimed slopes, actual map[objective]slopes, order []objective, err error) {
-	const cases, h = 3, 1e-6
+	const h = 1e-6
 	claimed, actual = make(slopes, len(b.params)), map[objective]slopes{}
-	for seed := range uint64(cases) {
-		c, direction := b.sample(seed, b.params), b.sample(seed+cases, b.params).Inputs
+	for seed := range uint64(measuredCases) {
+		c, direction := b.line(seed, b.params)
 		named, grads, err := b.step(c)
 		if err != nil {
 			return nil, nil, nil, err
@@ -177,6 +192,12 @@ func (in *inference) blackBox(s setting, params []item) (*reading, error) {
 			b.params = append(b.params, it)
 		}
 	}
+	for i, it := range params {
+		excess := floats.AddScaledTo(make([]float64, measuredCases), claimed[i], -b.scale, actual[b.objective][i])
+		if floats.Norm(excess, 2) > alike*floats.Norm(claimed[i], 2) && floats.Norm(actual[b.objective][i], 1) > 0 && ratio(excess, b.penaltySlopes(params, i)) != 0 {
+			return nil, fmt.Errorf("for %s, %w", it.Path, errPenalty)
+		}
+	}
 	if in.held != nil && most < len(b.params) { // only a pass could change the outcome now
 		return nil, errors.New("it is wrong in this use too")
 	}
@@ -203,11 +224,11 @@ func (in *inference) judge(b box) (*reading, error) {
 			continue
 		}
 		if r.report, r.right = report, report.Verdict == oracle.Pass; !r.right {
-			if !slices.ContainsFunc(report.Tensors, func(t oracle.TensorReport) bool { return t.Verdict == oracle.Fail && t.Error > 1e-3 }) {
+			if !isPlainlyWrong(report) {
 				return nil, errors.New("its gradient is off only slightly, as happens with a penalty or a guard against overflow")
 			}
-			if slices.ContainsFunc(slices.Concat(b.build, b.calls, b.knobs), func(line string) bool { return strings.Contains(line, "decay") }) {
-				return nil, errors.New("its step is not the plain gradient, but it may decay its weights on purpose")
+			if b.guessed {
+				return nil, errGuessed
 			}
 			return r, in.tempered(b.routine)
 		}

@@ -59,21 +59,21 @@ type inference struct {
 	deep bool
 }
 
+// rank orders attempts by how much they tell the author.
+func (p progress) rank() []int {
+	telling := 1
+	if s, ok := errors.AsType[*setback](p.why); ok && s.lasting { // any data would meet it
+		telling = 2
+	} else if ok && s.Line == 0 { // it arose in calling the code, not inside it
+		telling = 0
+	} else if isFitted(p.why) {
+		telling = 2
+	}
+	return []int{int(p.stage), len(p.layers), telling}
+}
+
 func (in *inference) note(p progress) {
-	// An error inside the file's own code says more than one in calling it,
-	// and one that any data would meet says more than one that other data might not.
-	inside := func(err error) bool {
-		s, ok := errors.AsType[*setback](err)
-		return !ok || s.Line > 0
-	}
-	lasting := func(err error) bool {
-		s, ok := errors.AsType[*setback](err)
-		return ok && s.lasting
-	}
-	if errors.Is(p.why, errSpent) && in.furthest.stage > 0 {
-		return
-	}
-	if p.stage > in.furthest.stage || len(p.layers) > len(in.furthest.layers) || p.stage == in.furthest.stage && (inside(p.why) && !inside(in.furthest.why) || lasting(p.why) && !lasting(in.furthest.why)) {
+	if slices.Compare(p.rank(), in.furthest.rank()) > 0 && (in.furthest.stage == 0 || !errors.Is(p.why, errSpent)) {
 		in.furthest = p
 	}
 }
@@ -101,7 +101,7 @@ func (in *inference) explore(r routine) *reading {
 			}
 		}
 	}
-	if in.held == nil {
+	if in.held == nil && !isFitted(in.furthest.why) {
 		return in.openBoxes()
 	}
 	return in.held

@@ -24,7 +24,7 @@ import (
 var (
 	//go:embed facts.py
 	factsSource string
-	//go:embed probe.py
+	//go:embed probes.py
 	probeSource string
 )
 
@@ -63,7 +63,7 @@ func Network(ctx context.Context, session *python.Session, function string, cour
 	if in.ask("facts", 0, nil, in.facts) == nil {
 		routines = in.routines(function)
 	}
-	if err := session.Use(ctx, python.Adapter{File: "probe.py", Source: probeSource, Modules: modules}); err != nil {
+	if err := session.Use(ctx, python.Adapter{File: "probes.py", Source: probeSource, Modules: modules}); err != nil {
 		return Outcome{}, err
 	}
 	r := in.first(routines)
@@ -97,6 +97,10 @@ func (in *inference) first(routines []routine) (shallow *reading) {
 		}
 		if shallow != nil && !slices.ContainsFunc(routines[i:], shallow.apart) {
 			break
+		}
+		// Once a step is understood but in doubt, only the gradient behind it can add anything.
+		if doubted := in.furthest; isFitted(doubted.why) && routine.target.ClassID == doubted.target.ClassID && !backwardName(routine.target.Name) {
+			continue
 		}
 		switch r := in.explore(routine); {
 		case r != nil && len(r.layers) != 1:

@@ -88,7 +88,7 @@ func find(items []item, path string) (item, bool) {
 	return item{}, false
 }
 
-// request asks probe.py to run some lines on a case.
+// request asks probes.py to run some lines on a case.
 type request struct {
 	Build   string   `json:"build"`
 	Run     string   `json:"run"`
@@ -107,6 +107,7 @@ type request struct {
 
 type reply struct {
 	Before, After, Values, Named []item
+	Lines                        int
 	Seen                         []byte
 }
 
@@ -129,10 +130,11 @@ func (s *setback) Error() string {
 }
 
 // Limits on the work, as counts so that a file is always read the same way. A
-// probe counts once, and again for every so many numbers that it is sent.
+// probe counts once, and again for every so many numbers sent or lines run.
 const (
 	maxProbes       = 2400
 	numbersPerProbe = 4000
+	linesPerProbe   = 1000
 	maxStops        = 2
 )
 
@@ -165,7 +167,7 @@ func (p *prober) ask(function string, target int, argument, result any) *setback
 		p.err = err
 		return fail(err.Error(), true)
 	case outcome.Raised != nil && outcome.Raised.Type == "EndlessError":
-		p.probes += maxProbes / 3
+		p.probes += maxProbes / 2
 		return &setback{*outcome.Raised, true}
 	case outcome.Raised != nil:
 		return &setback{*outcome.Raised, outcome.Raised.Type == python.Unavailable}
@@ -186,6 +188,7 @@ func (p *prober) probe(s setting, c nn.Case, more []string, req request) (r repl
 		p.probes += len(input.Data) / numbersPerProbe
 	}
 	failed := p.ask("probe", s.target.ID, req, &r)
+	p.probes += min(max(r.Lines, 0)/linesPerProbe, maxProbes)
 	if failed == nil && len(r.Values) != len(req.Want) {
 		failed = &setback{worker.Raised{Message: "its reply is incomplete"}, true}
 	}

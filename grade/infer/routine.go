@@ -27,6 +27,10 @@ type routine struct {
 	// composed says that we chose the order of the calls, and supplied that we
 	// also passed the error at the output, whose sign is then not the author's.
 	composed, supplied bool
+	// guessed says that some argument was chosen with no name to go by.
+	guessed bool
+	// momentum says that the network was seen to keep a velocity.
+	momentum bool
 	// authorsOutputs is how many outputs the author asks for, if that is known.
 	authorsOutputs int
 }
@@ -106,7 +110,7 @@ func variable(name string, beside []string) string {
 // networks starts a wiring for each class that may be a network, and one for the functions.
 func (f *facts) networks(s style) (all []*wiring) {
 	for _, class := range slices.Backward(f.definitions) {
-		if !class.IsClass || class.Superseded || partName(class.Name) && !networkName(class.Name) {
+		if !class.IsClass || class.Superseded || partName(class.Name) && (!networkName(class.Name) || strings.HasSuffix(class.Name, "Layer")) {
 			continue
 		}
 		w := &wiring{facts: f, style: s, known: map[string]string{}}

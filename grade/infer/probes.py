@@ -57,6 +57,7 @@ def probe(student: Student, request: Json) -> Json:
     reply["values"] = [
         _item(source, eval(_compile(source, "eval"), scope)) for source in request["want"] or []
     ]
+    reply["lines"] = watch.lines
     reply["named"] = [_item(name, value) for name, value in watch.named.items()]
     reply["seen"] = _encode(np.concatenate([[], *watch.seen.values()]))
     return reply
@@ -156,13 +157,11 @@ def _children(value: Any) -> Iterator[tuple[str, Any]]:
         isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1
     ):
         yield from ((f"[{i}]", item) for i, item in enumerate(value[:40]))
-    elif not isinstance(value, (type, StandIn, Own, np.ndarray)) and _is_students(type(value)):
+    elif (
+        not isinstance(value, (type, StandIn, Own, np.ndarray))
+        and type(value).__module__ == "__main__"
+    ):
         yield from ((f".{name}", item) for name, item in getattr(value, "__dict__", {}).items())
-
-
-@cache
-def _is_students(cls: type) -> bool:
-    return cls.__module__ in ("__main__", "types")
 
 
 class Watch:
@@ -171,7 +170,7 @@ class Watch:
     def __init__(self, record: bool) -> None:
         self.seen: dict[bytes, Any] = {}
         self.named: dict[str, Any] = {}  # what each function first returned, and its variables then
-        self._record, self._lines, self._room = record, 0, MAX_SEEN
+        self._record, self.lines, self._room = record, 0, MAX_SEEN
 
     def __enter__(self) -> Watch:
         sys.settrace(self._on_call)
@@ -184,10 +183,10 @@ class Watch:
         return self._on_line if frame.f_code.co_filename in PLACES else None
 
     def _on_line(self, frame: FrameType, event: str, result: object) -> Any:
-        self._lines += 1
-        if self._lines > MAX_LINES:
+        self.lines += 1
+        if self.lines > MAX_LINES:
             raise EndlessError("it runs for longer than one step of training would")
-        if self._record and (self._lines < WATCHED_LINES or event == "return"):
+        if self._record and (self.lines < WATCHED_LINES or event == "return"):
             held = frame.f_globals  # a paused loop keeps its variables there
             variables = {name: held[name] for name in frame.f_code.co_names if name in held}
             variables.update({**frame.f_locals, "": result if event == "return" else None})
@@ -197,7 +196,10 @@ class Watch:
 
     def _note(self, name: str, value: Any, last: bool, depth: int) -> None:
         if isinstance(value, (np.ndarray, float, list)) and (array := _array(value)) is not None:
-            if array.size <= min(self._room, MAX_SEEN // 10) and array.dtype.kind == "f":
+            if array.ndim == 2 and array.size > MAX_SEEN // 10:  # one sample's numbers will do
+                self._note(name, array[0], False, 0)
+                self._note(name, array[:, 0], False, 0)
+            elif array.size <= min(self._room, MAX_SEEN // 10) and array.dtype.kind == "f":
                 if (key := array.tobytes()) not in self.seen:
                     self.seen[key] = array.flatten()
                     self._room -= array.size

@@ -71,7 +71,7 @@ func (cmd gradeCommand) Run(ctx context.Context, c console) error {
 	}
 	defer folder.Close()
 	own := append(cmd.assignmentFiles(&a), cmd.Out, cmd.Gradebook, cmd.Overrides)
-	pile, err := intake.Open(cmd.Path, intake.Options{Skip: own, Encoding: cmd.ZipEncoding.Encoding})
+	pile, err := intake.Open(cmd.Path, intake.Options{Skip: append(class.FoldersIn(cmd.Path), own...), Encoding: cmd.ZipEncoding.Encoding})
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	cache := t.TempDir() // shared, so that each Python is probed once
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
@@ -40,6 +41,7 @@ func TestScripts(t *testing.T) {
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
+			env.Setenv("XDG_CACHE_HOME", cache)
 			// With PATH, these choose the Python and the arithmetic.
 			for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX", "GODEBUG"} {
 				env.Setenv(name, os.Getenv(name))

@@ -37,9 +37,8 @@ func OpenFolder(path string, names []string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := filepath.Join(path, recordsFolder)
 	for _, entry := range entries {
-		if slices.Contains(names, entry.Name()) && !exists(records, lockFile) && !exists(path, runFile) {
+		if slices.Contains(names, entry.Name()) && !exists(path, recordsFolder, lockFile) && !exists(path, runFile) {
 			return nil, fmt.Errorf("%s is not nabla's, and would be overwritten: give a new folder to --out", filepath.Join(path, entry.Name()))
 		}
 	}
@@ -48,6 +47,7 @@ func OpenFolder(path string, names []string) (*Folder, error) {
 			return nil, err
 		}
 	}
+	records := filepath.Join(path, recordsFolder)
 	if err := os.MkdirAll(records, 0o700); err != nil {
 		return nil, err
 	}
@@ -116,7 +116,18 @@ func (f *Folder) Prune(sub string, unwanted func(name string) bool) error {
 	return err
 }
 
-func exists(folder, name string) bool {
-	_, err := os.Stat(filepath.Join(folder, name))
+// FoldersIn lists the folders of results that lie directly in a folder, where they are no student's.
+func FoldersIn(path string) (folders []string) {
+	entries, _ := os.ReadDir(path) // a zip has none
+	for _, entry := range entries {
+		if folder := filepath.Join(path, entry.Name()); exists(folder, recordsFolder, lockFile) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
 	return err == nil
 }

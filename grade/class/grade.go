@@ -64,14 +64,15 @@ func (g Grader) Grade(ctx context.Context, pile *intake.Pile, folder *Folder) (*
 		return nil, err
 	}
 	py, noPython := g.Checker.Interpreter(ctx) // a class that writes Go needs none
-	if noPython == nil && g.Checker.Command == nil {
-		if err := g.Checker.LoadAdapter(ctx); err != nil {
-			return nil, err
-		}
-	}
 	var last run
 	if err := load(folder.Path, runFile, &last); errors.Is(err, errNewer) {
 		return nil, err
+	}
+	// A broken adapter is said once, before the wait. One that the last run took has loaded.
+	if noPython == nil && g.Checker.Command == nil && last.Digests.Assignment != this.Digests.Assignment {
+		if err := g.Checker.LoadAdapter(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := folder.store(runFile, this); err != nil {
 		return nil, err

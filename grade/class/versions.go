@@ -26,7 +26,7 @@ func (r *grading) betterVersion(ctx context.Context, sub source.Submission, resu
 		alone.Files = slices.DeleteFunc(slices.Clone(sub.Files), func(f source.File) bool { return f.Path != kept && slices.Contains(versions, f.Path) })
 		// A fault here takes nothing from the result in hand.
 		if other, err := r.check(ctx, alone); err == nil && other.Score > result.Score {
-			return fmt.Sprintf("there are several versions (%s), and %s would earn %.4g", strings.Join(versions, ", "), kept, other.Score)
+			return fmt.Sprintf("%d files hold a version of the answer, and %s would earn %.4g", len(versions), kept, other.Score)
 		}
 	}
 	return ""

@@ -13,6 +13,9 @@ FUZZ ?= .
 FUZZTIME ?= 30000x
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# Each has an adapter.py or a script of its own, so mypy takes them one at a time.
+PYTHON_FOLDERS = $(sort $(dir $(wildcard grade/assignment/builtin/*/*.py grade/bundle/files/*/*.py \
+	grade/scaffold/new/*.py examples/*/*.py internal/bench/*.py)))
 
 .PHONY: test lint fuzz golden bench cross dist
 
@@ -27,6 +30,7 @@ lint:
 	go mod tidy -diff
 	$(RUFF) check .
 	$(MYPY)
+	@set -e; for folder in $(PYTHON_FOLDERS); do echo "mypy $$folder"; $(MYPY) $$folder*.py; done
 
 # The go command fuzzes one target at a time, so they are listed first.
 fuzz:

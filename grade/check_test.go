@@ -47,6 +47,8 @@ var scenarios = []scenario{
 	{name: "only ever crashes", file: "lecture.py", edits: []string{`"W2"].T`, `"W2"]`}, parts: "fail", bugs: "missing-transpose", says: "lecture.py:26"},
 	{name: "misspelt name", file: "lecture.py", edits: []string{"len(X)", "len(Х)"}, recognised: "lecture", parts: "fail", bugs: "unknown", says: "lecture.py:25"},
 	{name: "syntax error", file: "lecture.py", edits: []string{"len(X)", "len(X"}, parts: "error", says: "lecture.py:2"},
+	{name: "syntax error in a helper", file: "lecture.py", edits: []string{"1 / (1 +", "1 / / (1 +"}, parts: "error", says: "lecture.py:7"},
+	{name: "syntax error in a method", file: "book.py", edits: []string{"output - y", "output - - * y"}, parts: "error", says: "book.py:20"},
 	{name: "forward differs", file: "lecture.py", edits: []string{"np.tanh(Z1)", "np.tanh(Z1 / 2)", hiddenSlope, hiddenSlope + " / 2"}, assignment: "lecture", parts: "fail", bugs: "forward-differs-from-spec", says: "only the forward pass is at fault"},
 	{name: "blank", file: "lecture.py", edits: []string{lectureEnd, "    return {k: np.zeros_like(v) for k, v in weights.items()}"}, parts: "unfinished"},
 

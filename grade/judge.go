@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nabla/nabla/grade/assignment"
+	"github.com/nabla/nabla/grade/python"
 	"github.com/nabla/nabla/grade/worker"
 	"github.com/nabla/nabla/oracle/diagnose"
 )
@@ -58,8 +59,7 @@ func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (
 	case c.judged != nil:
 		return *c.judged, nil
 	case c.broken != nil && c.fit == absent:
-		at := r.place(c.broken.File, c.broken.Cell, c.broken.Line)
-		return Part{Verdict: Error, Message: fmt.Sprintf("%v: %s", at, c.broken.Message), At: &at}, nil
+		return r.unparsed(*c.broken), nil
 	case c.rivals != nil:
 		var names []string
 		for _, t := range c.rivals {
@@ -95,4 +95,10 @@ func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (
 		}
 	}
 	return p, nil
+}
+
+// unparsed is the outcome for a part that needs code with a syntax error in it.
+func (r *run) unparsed(problem python.Problem) Part {
+	at := r.place(problem.File, problem.Cell, problem.Line)
+	return Part{Verdict: Error, Message: fmt.Sprintf("%v: %s", at, problem.Message), At: &at}
 }

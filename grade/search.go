@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nabla/nabla/fuzz/search"
@@ -25,7 +26,7 @@ func (r *run) search(ctx context.Context, a *assignment.Assignment, c choice) (P
 	caller := r.caller(c.target, c.reading)
 	impl := caller.implementation(ctx)
 	result, err := s.Run(s.problems, impl)
-	if _, stopped := errors.AsType[*worker.Stopped](err); err != nil && (!stopped || result.Failure == nil) {
+	if err != nil && (!isStop(err) || result.Failure == nil) {
 		return Part{}, err // but a stop while shrinking leaves the failure standing
 	}
 	p := Part{Verdict: Verdict(result.Verdict), Message: result.Reason, Remarks: append(result.Remarks, caller.remarks...)}
@@ -37,11 +38,14 @@ func (r *run) search(ctx context.Context, a *assignment.Assignment, c choice) (P
 			err = errors.Join(r.noteUnusualInput(&p, a, c, impl), r.locate(ctx, &p, caller, result))
 		}
 	}
-	if _, stopped := errors.AsType[*worker.Stopped](err); stopped && p.Verdict == Fail {
-		err = nil
+	if stopped, ok := errors.AsType[*worker.Stopped](err); ok && p.Verdict == Fail {
+		p.Stopped, err = string(stopped.Why), nil // a bug may have gone unnamed, and credit goes by name
 	}
 	return p, err
 }
+
+// notAboutTheGradient lists the exceptions that mean the code could not be read or run.
+var notAboutTheGradient = []string{python.Unavailable, "SyntaxError", "IndentationError", "TabError", "SystemExit", "MemoryError"}
 
 // explain fills in why a part failed.
 func (r *run) explain(p *Part, result search.Result) {
@@ -50,10 +54,15 @@ func (r *run) explain(p *Part, result search.Result) {
 		if at := r.place(e.File, e.Cell, e.Line); at.Line > 0 {
 			p.At, p.Message = &at, fmt.Sprintf("%v (%v)", e, at)
 		}
-		// Neither of these says that the gradient is wrong.
-		if e.Type == python.Unavailable || e.Type == "SystemExit" || e.Type == "MemoryError" {
+		if slices.Contains(notAboutTheGradient, e.Type) || strings.Contains(e.Message, "[Errno 12]") {
 			p.Verdict = Error
 			return
+		}
+		for _, problem := range r.problems {
+			if slices.ContainsFunc(problem.Names, func(name string) bool { return strings.Contains(e.Message, "'"+name+"'") }) {
+				*p = r.unparsed(problem)
+				return
+			}
 		}
 	}
 	p.Example, p.Bugs = exampleOf(failure), bugsOf(result)

@@ -96,48 +96,31 @@ func randomWeights(seed uint64, n int) []float64 {
 // settle runs a helper's check, and turns its outcome into the test's.
 func settle(t TB, helper string, check func() (oracle.Report, error)) {
 	t.Helper()
-	r, raised, err := attempt(check)
+	var r oracle.Report
+	var err error
+	raised := catch(func() { r, err = check() })
 	switch t := t.(type) {
 	case *Draw:
-		if raised == "" && err == nil {
+		if raised == nil && err == nil {
 			t.note(r)
 			return
 		}
 	case *rapid.T:
-		if raised == "" && r.Verdict == oracle.Inconclusive {
+		if raised == nil && r.Verdict == oracle.Inconclusive {
 			t.Skipf("%v", r) // rapid draws another input, and fails if too many are skipped
 		}
 	}
 	// rapid tells failures apart by their call site, so each cause has its own.
 	switch {
-	case raised != "":
-		t.Fatalf("fail: %s", raised)
+	case raised != nil:
+		t.Fatalf("fail: %v", raised)
 	case err != nil:
 		t.Fatalf("fuzz.%s: %v", helper, err)
-	case faultOf(r) == oracle.WrongValue:
+	case r.Fault() == oracle.WrongValue:
 		t.Fatalf("%v", r)
 	case r.Verdict != oracle.Pass:
 		t.Fatalf("%v", r)
 	case r.Kinks() > 0 || r.Precision != oracle.Float64 || r.Remark != "":
 		t.Logf("%v", r)
 	}
-}
-
-func attempt(check func() (oracle.Report, error)) (r oracle.Report, raised string, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			raised = fmt.Sprintf("panic: %v%s", cause, panicSite())
-		}
-	}()
-	r, err = check()
-	return r, "", err
-}
-
-func faultOf(r oracle.Report) oracle.Fault {
-	for _, t := range r.Tensors {
-		if t.Fault != "" {
-			return t.Fault
-		}
-	}
-	return ""
 }

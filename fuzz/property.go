@@ -1,7 +1,7 @@
 package fuzz
 
 import (
-	"fmt"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/nabla/nabla/fuzz/saved"
+	"github.com/nabla/nabla/fuzz/search"
 	"github.com/nabla/nabla/nn"
 )
 
@@ -21,13 +22,15 @@ import (
 // NABLA_SEED set how many cases are drawn, and which.
 func Search(t testing.TB, property func(d *Draw)) {
 	t.Helper()
-	folder := saved.For(t.Name())
-	kept, err := folder.Load()
+	plan, err := newCampaign(t, 0, 0)
+	if err == nil && property == nil {
+		err = errors.New("the property is nil")
+	}
 	if err != nil {
 		t.Fatalf("fuzz.Search: %v", err)
 		return
 	}
-	for _, c := range kept {
+	for _, c := range plan.kept {
 		d := runProperty(property, 0, c.Inputs)
 		if d.cause != "" {
 			t.Fatalf("%v\nThis is the case saved in %s.", d, c.Path)
@@ -37,15 +40,13 @@ func Search(t testing.TB, property func(d *Draw)) {
 			t.Logf("%s no longer fits what the test draws, so only a like case was replayed", c.Path)
 		}
 	}
-	cases, seed := setting(t, "NABLA_CASES", defaultCases), setting(t, "NABLA_SEED", 0)
-	decided, open := uint64(0), "no helper was called with d"
-	for i := range cases {
-		d := runProperty(property, seed<<32+i, nil)
+	cases, decided, open := plan.cases, 0, "no helper was called with d"
+	for i := range uint64(cases) {
+		d := runProperty(property, plan.seed<<32+i, nil)
 		switch {
 		case d.cause != "":
 			d = shrinkDraw(property, d)
-			t.Fatalf("%v\nreplay: NABLA_SEED=%d NABLA_CASES=%d go test -run '^%s$'\n%s",
-				d, seed, cases, t.Name(), folder.Offer(saved.Case{Inputs: d.drawn}))
+			t.Fatalf("%v\n%s\n%s", d, plan.replay(), plan.folder.Offer(saved.Case{Inputs: d.drawn}))
 			return
 		case d.open != "":
 			open = d.open
@@ -53,8 +54,7 @@ func Search(t testing.TB, property func(d *Draw)) {
 			decided++
 		}
 	}
-	// Some inputs always show nothing, such as those that leave every unit dead.
-	if 3*decided <= cases {
+	if !search.Decided(decided, cases) {
 		t.Fatalf("inconclusive: only %d of %d cases could be decided: %s", decided, cases, open)
 		return
 	}
@@ -66,15 +66,11 @@ func sameArray(a, b nn.Array) bool {
 }
 
 // runProperty runs one case. Draws that script names are taken from it.
-func runProperty(property func(*Draw), seed uint64, script []nn.Array) (d *Draw) {
-	d = &Draw{seed: seed, script: script}
-	defer func() {
-		if raised := recover(); raised != nil && raised != any(d) {
-			site := panicSite()
-			d.cause, d.message = "panic"+site, fmt.Sprintf("fail: panic: %v%s", raised, site)
-		}
-	}()
-	property(d)
+func runProperty(property func(*Draw), seed uint64, script []nn.Array) *Draw {
+	d := &Draw{seed: seed, script: script}
+	if raised := catch(func() { property(d) }); raised != nil && raised.value != any(d) {
+		d.cause, d.message = "panic"+raised.site, "fail: "+raised.Error()
+	}
 	return d
 }
 
@@ -134,14 +130,9 @@ func roundDigits(v float64, digits int) float64 {
 
 // String writes a failure with what was drawn for it.
 func (d *Draw) String() string {
-	const longest = 60
 	lines := []string{d.message, "on the case:"}
-	for _, a := range d.drawn {
-		if len(a.Data) > longest {
-			lines = append(lines, fmt.Sprintf("  %s of shape %v", a.Name, a.Shape))
-		} else {
-			lines = append(lines, fmt.Sprintf("  %s = %v", a.Name, a))
-		}
+	for _, line := range search.Numbers(nn.Case{Inputs: d.drawn}) {
+		lines = append(lines, "  "+line)
 	}
 	return strings.Join(append(lines, d.logs...), "\n")
 }

@@ -47,6 +47,9 @@ func (d *Draw) Size(name string, least, most int) int {
 
 // Vector draws n numbers from a standard normal distribution.
 func (d *Draw) Vector(name string, n int) []float64 {
+	if n < 0 {
+		d.Fatalf("fuzz: the vector %s cannot have %d entries", name, n)
+	}
 	v := make([]float64, n)
 	d.Normal(Named{name: v})
 	return v
@@ -144,12 +147,7 @@ func (d *Draw) note(r oracle.Report) {
 	case oracle.Inconclusive:
 		d.open = r.Reason
 	default:
-		for _, t := range r.Tensors {
-			if t.Verdict == oracle.Fail {
-				d.worst = max(d.worst, t.Error)
-			}
-		}
-		d.cause, d.message = "report: "+string(faultOf(r)), r.String()
+		d.cause, d.message, d.worst = "report: "+string(r.Fault()), r.String(), r.WorstError()
 		panic(d)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -66,13 +67,22 @@ func TestReferenceIsRight(t *testing.T) {
 	if result, _ := family.Run(mustProblems(t, family, 0, 100), search.Reference()); result.Failure != nil {
 		t.Errorf("look at %s", suspect(t, *result.Failure))
 	}
-	searchFamily(t, family, referenceAnswer, 500, 0)
+	requireNoExcuse(t, family, 500)
 	for _, regime := range draw.Regimes() {
 		t.Run(string(regime), func(t *testing.T) {
 			family := mustFamily(t, everyNetwork)
 			family.Draw, family.Plain = everyNetwork.In(regime), nil
-			searchFamily(t, family, referenceAnswer, 200, 0)
+			requireNoExcuse(t, family, 200)
 		})
+	}
+}
+
+// requireNoExcuse fails if the reference is wrong, or right only by the allowance for guards.
+func requireNoExcuse(t *testing.T, family search.Family, cases int) {
+	t.Helper()
+	got := watch(t, func(t testing.TB) { searchFamily(t, family, referenceAnswer, cases, 0) })
+	if t.Log(got.log); got.failure != "" || strings.Contains(got.log, "allowed for") || strings.Contains(got.log, "float32") {
+		t.Errorf("the reference is not exact: %s%s", got.failure, got.log)
 	}
 }
 

@@ -109,14 +109,17 @@ func TestEveryVariantGetsItsOwnName(t *testing.T) {
 }
 
 func TestPairsAndTriplesAreNamed(t *testing.T) {
-	tries := int(setting(t, "NABLA_CASES", 10))
-	random := rand.New(rand.NewPCG(setting(t, "NABLA_SEED", 0), 0))
+	plan, err := newCampaign(t, 10, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(plan.seed, 0))
 	full, total := 0, 0
 	for _, name := range []string{"book", "lecture", "digits", "averaged"} {
 		family := mustFamily(t, kinds[name])
 		problems := mustProblems(t, family, 0, 12)
 		variants := showing(problems)
-		for try := 0; try < tries; {
+		for try := 0; try < plan.cases; {
 			set := pickBugs(random, variants, 2+try%2)
 			if !eachShows(problems, set) {
 				continue

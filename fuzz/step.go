@@ -61,7 +61,7 @@ func (m *liveModel) checkStep(loss func() float64, step func(float64)) (oracle.R
 	// A step may round each weight several times, once for each sample.
 	m.settings.Slack = 4 * epsilon * floats.Norm(m.point, math.Inf(1)) / firstRate
 	r, err := m.judge(loss, first)
-	if err != nil || faultOf(r) == oracle.NotFinite || r.Tensors == nil {
+	if err != nil || r.Fault() == oracle.NotFinite || r.Tensors == nil {
 		return r, err
 	}
 	noise := 16*m.settings.Slack + 1e3*epsilon*floats.Norm(first, math.Inf(1))

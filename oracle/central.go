@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -12,12 +13,18 @@ import (
 
 // Central returns (f(x+h) − f(x−h)) / 2h for each entry of x. A zero h means 6e-6.
 func Central(f func(x []float64) float64, x []float64, h float64) []float64 {
+	if len(x) == 0 {
+		return nil
+	}
 	return fd.Gradient(nil, f, slices.Clone(x), &fd.Settings{Formula: fd.Central, Step: h})
 }
 
-// RelativeError returns ‖a−n‖ / (‖a‖+‖n‖) for two vectors of one length. It is
-// 0 when both are zero, and NaN when either holds a NaN.
+// RelativeError returns ‖a−n‖ / (‖a‖+‖n‖). It is 0 when both are zero, and NaN
+// when either holds a NaN or their lengths differ.
 func RelativeError(a, n []float64) float64 {
+	if len(a) != len(n) {
+		return math.NaN()
+	}
 	size := floats.Norm(a, 2)/2 + floats.Norm(n, 2)/2 // halved, so that the sum cannot overflow
 	if size == 0 {
 		return 0

@@ -56,7 +56,7 @@ func check(f func([]float64) float64, x, grad []float64, s Settings, small int) 
 	defer workspaces.Put(w)
 	x, grad = w.x, w.grad
 	b := newBlackBox(f, w, s)
-	if b.precision = s.Precision; b.precision == "" && madeInFloat32(grad) {
+	if b.precision = s.Precision; b.precision == "" && MadeInFloat32(grad) {
 		b.precision = Float32
 	}
 	p := b.probes[0]

@@ -63,6 +63,7 @@ var hostileCurves = map[string]curve{
 	"cancelled offset": {func(x float64) float64 { return math.Sin(x) + 1e6 - 1e6 }, math.Cos, []float64{0.3, 1, 2}},
 	"sine":             wave(1, 0, 1e-8, 1, 1e4, 1e6, 1e8),
 	"whole periods":    wave(2048*math.Pi, 0, 0.25, 1.0001),
+	"aliased wave":     wave(1e3, 898.5174545855317),
 	"fast wave":        wave(1e4, 0, 0.3, 7),
 	"faster wave":      wave(1e6, 0, 0.3, 1.1),
 	"ripple": {
@@ -84,6 +85,17 @@ func TestCheckOnHostileCurves(t *testing.T) {
 					t.Errorf("%s at %v, times %v: %v", name, x, factor, r)
 				}
 			}
+		}
+	}
+}
+
+// Noise keeps the steps from getting far below the period, but that makes it no kink.
+func TestCheckSeesAnErrorOnAFastWaveBesideALargeTerm(t *testing.T) {
+	f := func(x []float64) float64 { return x[0]*math.Log(x[0]) + math.Sin(1e3*x[1]) }
+	x := []float64{3.905644450661873e7, -149.5139676865756}
+	for factor, fails := range map[float64]bool{1: false, 1.01: true} {
+		if r := mustCheck(t, f, x, []float64{1 + math.Log(x[0]), factor * 1e3 * math.Cos(1e3*x[1])}, nil); (r.Verdict == oracle.Fail) != fails {
+			t.Errorf("times %v: %v", factor, r)
 		}
 	}
 }

@@ -157,3 +157,40 @@ func TestCheckOnWideNetworks(t *testing.T) {
 		}
 	}
 }
+
+// Its values are too coarse for any noise reading to see them move.
+func TestCheckAllowsForASaturatedFloat32Function(t *testing.T) {
+	f := func(x []float64) float64 { return float64(float32(0.53 + 1e-7*math.Sin(x[0]))) }
+	if r := mustCheck(t, f, []float64{0.1}, []float64{1e-7 * math.Cos(0.1)}, nil); r.Verdict != oracle.Inconclusive {
+		t.Error(r)
+	}
+	if r := mustCheck(t, f, []float64{0.1}, []float64{1e-3}, nil); r.Verdict != oracle.Fail {
+		t.Error(r)
+	}
+}
+
+func TestCheckAveragesNoiseAwayFromAFaintTensor(t *testing.T) {
+	f := func(x []float64) float64 { return 1 + math.Sin(x[0]) + 1e-9*math.Tanh(x[1]) }
+	s := &oracle.Settings{Tensors: []oracle.Tensor{{Name: "plain"}, {Name: "faint"}}}
+	for _, at := range []float64{0.9, 1.3, 1.7} {
+		slope := 1e-9 / math.Pow(math.Cosh(at), 2)
+		for factor, passes := range map[float64]bool{1: true, 1.0002: false} {
+			if r := mustCheck(t, f, []float64{1, at}, []float64{math.Cos(1), factor * slope}, s); (r.Verdict == oracle.Pass) != passes {
+				t.Errorf("at %v, times %v: %v", at, factor, r)
+			}
+		}
+	}
+}
+
+func TestCheckGivesUpEarlyOnATensorFullOfKinks(t *testing.T) {
+	x, grad := make([]float64, 20_000), make([]float64, 20_000)
+	for i := range x {
+		if i%5 > 1 {
+			x[i], grad[i] = 1, 1
+		}
+	}
+	r := mustCheck(t, func(x []float64) float64 { return floats.Norm(x, 1) }, x, grad, nil)
+	if r.Verdict != oracle.Inconclusive || !strings.Contains(r.Reason, "kinks") || r.Evaluations > 10_000 {
+		t.Errorf("after %d calls: %v", r.Evaluations, r)
+	}
+}

@@ -104,7 +104,9 @@ func (v *survey) examine(p probe, j int, wary bool) finding {
 			s = l.derivative(x)
 		}
 	}
-	f := finding{sample: compare(s), kink: s.kink}
+	f := finding{sample: compare(s)}
+	// Beside a kink the estimate is too loose to count for the gradient, but it can count against.
+	f.kink = s.kink && !(s.beside && f.off(l.resolution))
 	if f.kink {
 		return f
 	}

@@ -13,7 +13,10 @@ import (
 //
 // At a kink it takes the slope to the left, and marks every entry that another
 // choice would change.
-func Exact(c nn.Case) (Solution, error) {
+func Exact(c nn.Case) (Solution, error) { return exact(c, false) }
+
+// exact counts the effect of guards as rounding, if asked to.
+func exact(c nn.Case, guarded bool) (Solution, error) {
 	op, ok := c.Op.(nn.Dense)
 	if !ok {
 		return nil, fmt.Errorf("the exact oracle is for dense networks, not %v: use Solve", c.Op)
@@ -31,7 +34,7 @@ func Exact(c nn.Case) (Solution, error) {
 		share /= float64(rows)
 	}
 	for row := range rows {
-		s := newExactRow(op, c.Inputs, x.Data[row*x.Shape[1]:][:x.Shape[1]], y.Data[row*y.Shape[1]:][:y.Shape[1]])
+		s := newExactRow(op, c.Inputs, x.Data[row*x.Shape[1]:][:x.Shape[1]], y.Data[row*y.Shape[1]:][:y.Shape[1]], guarded)
 		s.differentiate()
 		s.boundRounding()
 		for l := range s.layers {
@@ -55,9 +58,10 @@ func Exact(c nn.Case) (Solution, error) {
 
 // exactRow is one row on its way through the network.
 type exactRow struct {
-	loss   nn.Loss
-	y      []float64
-	layers []exactLayer
+	loss    nn.Loss
+	y       []float64
+	layers  []exactLayer
+	guarded bool
 }
 
 type exactLayer struct {
@@ -73,11 +77,12 @@ type unit struct {
 	a         dual    // the activation, with its slope in z
 	loss      float64 // ∂loss/∂z
 	lossError float64
-	kinked    bool // ∂loss/∂z depends on which slope is taken at some kink
+	clipping  float64 // how far a guard may move a and its slope
+	kinked    bool    // ∂loss/∂z depends on which slope is taken at some kink
 }
 
-func newExactRow(op nn.Dense, params []nn.Array, x, y []float64) *exactRow {
-	s := &exactRow{loss: op.Loss, y: y, layers: make([]exactLayer, len(op.Activations))}
+func newExactRow(op nn.Dense, params []nn.Array, x, y []float64, guarded bool) *exactRow {
+	s := &exactRow{loss: op.Loss, y: y, layers: make([]exactLayer, len(op.Activations)), guarded: guarded}
 	in, inError := x, make([]float64, len(x))
 	for l, f := range op.Activations {
 		layer := exactLayer{f, params[2*l].Data, in, inError, make([]unit, len(params[2*l+1].Data))}
@@ -86,6 +91,9 @@ func newExactRow(op nn.Dense, params []nn.Array, x, y []float64) *exactRow {
 		for j := range layer.units {
 			u := &layer.units[j]
 			u.a = activate(f, variable(u.z))
+			if guarded {
+				u.clipping = clipping(f, u.z)
+			}
 			in[j], inError[j] = u.a.value, u.valueError(f)
 		}
 		s.layers[l] = layer

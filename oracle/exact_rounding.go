@@ -53,7 +53,7 @@ func (u unit) valueError(f nn.Activation) float64 {
 	if u.onKink(f) {
 		return u.zError
 	}
-	return math.Abs(u.a.slope)*u.zError + rounded(u.a.value) + u.cancellation(f)
+	return math.Abs(u.a.slope)*u.zError + rounded(u.a.value) + u.cancellation(f) + u.clipping
 }
 
 // cancellation is the error of textbook forms that add a small number to 1,
@@ -72,9 +72,9 @@ func (u unit) slopeError(f nn.Activation) float64 {
 	slope := math.Abs(u.a.slope)
 	switch f {
 	case nn.Sigmoid:
-		return slope*u.zError + rounded(u.a.value)
+		return slope*u.zError + rounded(u.a.value) + u.clipping
 	case nn.Tanh, nn.ELU, nn.Softplus:
-		return 2*slope*u.zError + epsilon64
+		return 2*slope*u.zError + epsilon64 + u.clipping
 	case nn.GELU:
 		return u.zError*math.Exp(-u.z*u.z/4) + epsilon64
 	}
@@ -83,7 +83,9 @@ func (u unit) slopeError(f nn.Activation) float64 {
 
 // boundRounding sets lossError and kinked for every unit, from the top down.
 func (s *exactRow) boundRounding() {
-	s.boundOutput()
+	if s.boundOutput(); s.guarded {
+		s.guardOutput()
+	}
 	for l := len(s.layers) - 2; l >= 0; l-- {
 		layer, above := s.layers[l], s.layers[l+1]
 		for i := range layer.units {

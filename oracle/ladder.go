@@ -18,6 +18,7 @@ type slope struct {
 	step         float64 // the smallest that went into it
 	curvature    float64 // the size of the second derivative
 	kink         bool
+	beside       bool // the kink is near the point, not at it: the smallest steps got clear
 }
 
 var unknownSlope = slope{bound: math.Inf(1)}
@@ -127,7 +128,8 @@ func (l line) descend(top float64, rungs int, g goal, anchor slope) slope {
 			} else {
 				roughRun = 0
 			}
-			if g.met(best) || best.bound < 2*l.noise.at(l.value)/h {
+			// While this rung is far from settled, the best may be an alias of an oscillation.
+			if g.met(best) || best.bound < 2*l.noise.at(l.value)/h && bound < 1e3*noise {
 				break
 			}
 		}
@@ -140,6 +142,7 @@ func (l line) descend(top float64, rungs int, g goal, anchor slope) slope {
 	// is the end of the domain, if no step stayed inside it.
 	cleared := best.step < roughStep && best.bound <= l.resolution*max(gap, math.Abs(best.value))
 	best.kink = math.IsInf(best.bound, 1) || gap > 0 && roughStep < l.reach/64 && !cleared && !g.met(best)
+	best.beside = best.kink && best.step < roughStep && best.bound <= gap/100
 	return best
 }
 

@@ -3,7 +3,6 @@ package oracle
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // The function is sampled at these multiples of a spacing. They are uneven,
@@ -170,25 +169,12 @@ func (p probe) calibrate(points int, stretch float64) {
 			p.precision = Float32
 		}
 	}
+	if r.deviation == 0 && r.slope == 0 && significantBits(p.value) <= 24 {
+		// A saturated float32 function can be flat over the whole run, and still have a slope.
+		p.noise.level = epsilon32 * math.Abs(p.value)
+	}
 	l := p.precision.limits()
 	p.noise.level += l.underflow * l.epsilon // near underflow, rounding stops shrinking with the value
 }
 
 const goldenRatio = 0x9E3779B97F4A7C15
-
-// madeInFloat32 reports whether values fit in a float32 and mostly fill it,
-// which round numbers such as 2 and 0.5 do not.
-func madeInFloat32(values []float64) bool {
-	if slices.ContainsFunc(values, func(v float64) bool { return significantBits(v) > 24 }) {
-		return false
-	}
-	balance := 0
-	for _, v := range values {
-		if significantBits(v) > 20 {
-			balance++
-		} else if v != 0 {
-			balance--
-		}
-	}
-	return balance > 0
-}

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -47,6 +48,23 @@ func (p Precision) limits() *limits {
 		return &limits32
 	}
 	return &limits64
+}
+
+// MadeInFloat32 reports whether values fit in a float32 and mostly fill it,
+// which round numbers such as 2 and 0.5 do not.
+func MadeInFloat32(values []float64) bool {
+	if slices.ContainsFunc(values, func(v float64) bool { return significantBits(v) > 24 }) {
+		return false
+	}
+	balance := 0
+	for _, v := range values {
+		if significantBits(v) > 20 {
+			balance++
+		} else if v != 0 {
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

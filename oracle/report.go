@@ -3,6 +3,7 @@ package oracle
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -77,6 +78,27 @@ func (r Report) Kinks() int {
 		kinks += t.Kinks
 	}
 	return kinks
+}
+
+// Fault is the gravest way in which a tensor fails. It is empty if none does.
+func (r Report) Fault() Fault {
+	for _, fault := range []Fault{WrongShape, NotFinite, WrongValue} {
+		if slices.ContainsFunc(r.Tensors, func(t TensorReport) bool { return t.Fault == fault }) {
+			return fault
+		}
+	}
+	return ""
+}
+
+// WorstError is the largest error of any tensor that fails.
+func (r Report) WorstError() float64 {
+	worst := 0.0
+	for _, t := range r.Tensors {
+		if t.Verdict == Fail {
+			worst = max(worst, t.Error)
+		}
+	}
+	return worst
 }
 
 // String writes the report for a person, with passing tensors folded.

@@ -69,6 +69,7 @@ type tensorSurvey struct {
 	cleared []clearance
 	samples []sample
 	wrong   int
+	polled  bool // its kinks have been counted on a sample
 }
 
 func (v *survey) run() Report {
@@ -120,6 +121,7 @@ func (t *tensorSurvey) search() {
 			all[i] = t.offset + i
 		}
 		t.examineAll(all)
+		t.polish()
 		t.open = cmp.Or(t.interruption(), t.open)
 		return
 	}
@@ -130,7 +132,7 @@ func (t *tensorSurvey) search() {
 			t.sampled, t.open, t.pending, t.cleared = true, slightlyOff, nil, nil
 		case t.wrong >= enoughWrong && len(t.got) > largeTensor:
 			t.sampled, t.open = true, slightlyOff
-		case len(t.seen) > maxSingles && t.budget == 0:
+		case t.budget == 0 && (len(t.seen) > maxSingles || t.riddledWithKinks()):
 			t.open = fmt.Sprintf("over %d of its entries are at kinks or too noisy to check together; move the point a little, or set Settings.Budget to go on", maxSingles)
 		default:
 			t.advance()
@@ -181,6 +183,23 @@ func (t *tensorSurvey) spotCheck() bool {
 	}
 	t.examineAll(entries)
 	return t.wrong >= spotChecks/3
+}
+
+// riddledWithKinks reports whether a sample shows far more kinks than could be
+// examined singly. It takes that sample once, when the first few have turned up.
+func (t *tensorSurvey) riddledWithKinks() bool {
+	const telling = 8 // kinks, in a sample that would hold half as many at the limit
+	if t.polled || t.kinks < telling || len(t.got) <= 2*maxSingles {
+		return false
+	}
+	t.polled = true
+	random, before := rand.New(rand.NewPCG(2, uint64(t.offset))), t.kinks
+	for range telling / 2 * len(t.got) / maxSingles {
+		if t.examineAll([]int{t.offset + random.IntN(len(t.got))}); t.kinks-before >= telling {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *tensorSurvey) examineAll(entries []int) {

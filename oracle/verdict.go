@@ -35,16 +35,23 @@ type comparison struct {
 	fault   Fault  // set when the gradient is ruled out by its form
 	flaw    string // that fault in words
 
-	gotNorm, wantNorm, difference, excess, bound, rounding norm
+	totals
 
-	kinks, faint int
-	stray        bool   // some entry is wrong for its own size, however small
-	partial      bool   // the samples leave out entries that are right and not zero
-	sampled      bool   // the samples leave out entries that may be wrong
-	open         string // why the tensor cannot pass, if the search was cut short
+	kinks   int
+	stray   bool   // some entry is wrong for its own size, however small
+	partial bool   // the samples leave out entries that are right and not zero
+	sampled bool   // the samples leave out entries that may be wrong
+	open    string // why the tensor cannot pass, if the search was cut short
 }
 
-func (c *comparison) add(s sample) {
+// totals are the sums over a tensor's samples.
+type totals struct {
+	gotNorm, wantNorm, difference, excess, bound, rounding norm
+
+	faint int
+}
+
+func (c *totals) add(s sample) {
 	c.gotNorm.add(s.got)
 	c.wantNorm.add(s.want)
 	c.difference.add(s.got - s.want)

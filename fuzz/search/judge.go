@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nabla/nabla/nn"
 	"github.com/nabla/nabla/oracle"
 )
@@ -77,59 +75,10 @@ func (p Problem) judgeOutputs(outputs []nn.Array, precision oracle.Precision) or
 	return oracle.Report{}
 }
 
-// allow passes a gradient that is right but for one of the op's allowances.
-func (f *Finding) allow(precision oracle.Precision) bool {
-	op, ok := f.Problem.Op.(interface{ Allowances() []nn.Bug })
-	_, dense := f.Problem.Op.(nn.Dense)
-	if !ok || dense && !f.Problem.Hard && f.worstError() > 0.1 { // there ε is felt only in saturation
-		return false
-	}
-	exact, err := f.Problem.Backward()
-	if err != nil || f.fault() != oracle.WrongValue || len(f.Answer.Grads) != len(exact) {
-		return false
-	}
-	last := len(exact) - 1
-	for _, allowance := range op.Allowances() {
-		grads, err := f.Problem.Backward(allowance)
-		if err != nil || floats.Distance(grads[last].Data, f.Answer.Grads[last].Data, 2) > floats.Distance(exact[last].Data, f.Answer.Grads[last].Data, 2) {
-			continue
-		}
-		// Only the allowance's effect is taken from the reference, so that a
-		// slip in the reference cannot excuse itself.
-		solution := slices.Clone(f.Problem.Solution)
-		for i := range solution {
-			floats.Sub(grads[i].Data, exact[i].Data)
-			floats.Add(grads[i].Data, solution[i].Data)
-			solution[i].Data = grads[i].Data
-		}
-		if r := solution.Judge(f.Answer.Grads, precision); r.Verdict != oracle.Fail {
-			f.Report, f.Allowed = r, &allowance
-			return true
-		}
-	}
-	return false
-}
-
 // worstError is the largest error of any failing tensor; a crash counts as 1.
 func (f Finding) worstError() float64 {
-	worst := 0.0
-	for _, t := range f.Report.Tensors {
-		if t.Verdict == oracle.Fail {
-			worst = max(worst, t.Error)
-		}
-	}
 	if f.Cause == Raised {
 		return 1
 	}
-	return worst
-}
-
-// fault is the gravest way in which a tensor fails.
-func (f Finding) fault() oracle.Fault {
-	for _, fault := range []oracle.Fault{oracle.WrongShape, oracle.NotFinite, oracle.WrongValue} {
-		if slices.ContainsFunc(f.Report.Tensors, func(t oracle.TensorReport) bool { return t.Fault == fault }) {
-			return fault
-		}
-	}
-	return ""
+	return f.Report.WorstError()
 }

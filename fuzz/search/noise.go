@@ -12,21 +12,28 @@ import (
 )
 
 // settlePrecision moves to float32's tolerance, and judges again, if the code
-// says that it computes in float32 or a narrow miss turns out to be its noise.
-func (r *Result) settlePrecision(impl Implementation) error {
+// says that it computes in float32 or a narrow miss among the latest findings
+// turns out to be its noise.
+func (r *Result) settlePrecision(latest []Finding, impl Implementation) error {
 	if r.Precision == oracle.Float32 {
 		return nil
 	}
-	single := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Answer.Float32 })
-	probes := 0
-	for _, f := range r.Findings {
+	single := slices.ContainsFunc(latest, func(f Finding) bool {
+		return f.Answer.Float32 || f.Allowed != nil && fitsFloat32(f.Answer.Grads)
+	})
+	probes, excused := 0, 0
+	for _, f := range latest {
 		if single || probes == 3 {
 			break
 		}
-		if f.Cause == "" || f.Problem.Hard && probes > 0 || f.Problem.Judge(f.Answer, oracle.Float32).Cause != "" {
+		switch {
+		case f.Allowed != nil && !f.Problem.Hard && excused < 2:
+			excused++ // what was put down to a small ε may be float32's rounding
+		case f.Cause == "" || f.Problem.Hard && probes > 0 || f.Problem.Judge(f.Answer, oracle.Float32).Cause != "":
 			continue
+		default:
+			probes++
 		}
-		probes++
 		var err error
 		if single, err = noiseExplains(f, impl); err != nil {
 			return err
@@ -40,6 +47,15 @@ func (r *Result) settlePrecision(impl Implementation) error {
 		}
 	}
 	return nil
+}
+
+// fitsFloat32 reports whether the digits of grads are those of float32s.
+func fitsFloat32(grads []nn.Array) bool {
+	var all []float64
+	for _, g := range grads {
+		all = append(all, g.Data...)
+	}
+	return oracle.MadeInFloat32(all)
 }
 
 // noiseExplains reports whether the error of a failing tensor is no more than

@@ -73,7 +73,7 @@ func Try(problems []Problem, impl Implementation) (Result, error) {
 		for i, p := range problems {
 			r.Findings = append(r.Findings, p.Judge(answers[i], r.Precision))
 		}
-		if err := r.settlePrecision(impl); err != nil {
+		if err := r.settlePrecision(r.Findings[len(r.Findings)-len(problems):], impl); err != nil {
 			return r, err
 		}
 		if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Cause != "" }); i >= 0 {
@@ -98,8 +98,11 @@ func (r *Result) fail(first Finding, impl Implementation) error {
 	return err
 }
 
-// conclude gives the verdict where no case failed. A few hard cases always
-// show nothing (every unit dead, say), so most of them must show something.
+// Decided reports whether so many passes, and no failure, settle a search. A few
+// hard cases always show nothing (every unit dead, say), so over a third will do.
+func Decided(passed, cases int) bool { return 3*passed > cases }
+
+// conclude gives the verdict where no case failed.
 func (r *Result) conclude() {
 	passed, kinks, why := 0, 0, "no case was tried"
 	var allowed *nn.Bug
@@ -111,7 +114,7 @@ func (r *Result) conclude() {
 		}
 		allowed = cmp.Or(f.Allowed, allowed)
 	}
-	if 3*passed <= len(r.Findings) {
+	if !Decided(passed, len(r.Findings)) {
 		r.Verdict, r.Reason = oracle.Inconclusive, fmt.Sprintf("only %d of %d cases could be decided: %s", passed, len(r.Findings), why)
 		return
 	}

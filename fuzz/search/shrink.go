@@ -54,7 +54,7 @@ func (s *shrinker) adopt(candidates ...nn.Case) bool {
 			return false
 		}
 		f := problem.Judge(answer, s.precision)
-		if f.Cause == s.best.Cause && f.fault() == s.best.fault() && f.worstError() >= s.visible && sameWords(answer.Raised, s.best.Answer.Raised) {
+		if f.Cause == s.best.Cause && f.Report.Fault() == s.best.Report.Fault() && f.worstError() >= s.visible && sameWords(answer.Raised, s.best.Answer.Raised) {
 			s.best = f
 			return true
 		}

@@ -48,7 +48,7 @@ var scenarios = []struct {
 	{name: "nor is a penalty on one layer", file: "scratch/folded.py", edits: []string{"theta1 = theta1 -", "theta1 = 0.99 * theta1 -"}, verdict: grade.Error, says: []string{"a penalty"}},
 	{name: "a black box", file: "scratch/swish.py", verdict: grade.Pass, says: []string{"a black box"}},
 	{name: "a wrong black box", file: "scratch/swish.py", edits: []string{"self.z * (1 - self.gate)", "self.z"}, verdict: grade.Fail, bugs: "unknown", says: []string{"net.w1 is off"}},
-	{name: "a loop with no end", file: "scratch/folded.py", edits: []string{"    d3 = a3", "    if eta:\n        while True: a3 = a3\n    d3 = a3"}, verdict: grade.Error, says: []string{"longer than one step"}},
+	{name: "a loop with no end", file: "scratch/folded.py", edits: []string{"def learn", "def train", "    d3 = a3", "    if eta:\n        while True: a3 = a3\n    d3 = a3"}, verdict: grade.Error, says: []string{"longer than one step"}},
 	{name: "grown out of a course's code", file: "week3.py", edits: []string{"np.tanh(hidden)", "hidden.clip(0)", "np.tanh(hidden)", "hidden.clip(0)", `(1 - cache["A1"] ** 2)`, `(cache["A1"] > 0)`, "def compute_cost", courseInit + "def compute_cost"}, verdict: grade.Pass, says: []string{"ReLU then sigmoid"}},
 }
 

@@ -199,11 +199,7 @@ func (w *wiring) paused(l loop, given map[string]string) routine {
 	}
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		value := given[name]
-		if value == "1" && epochsName(name) {
-			value = "2" // some count from 1, and only one turn is taken
-		}
-		if value != "" {
+		if value := given[name]; value != "" {
 			pairs = append(pairs, fmt.Sprintf("%q: %s", name, value))
 		}
 	}

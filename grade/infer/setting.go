@@ -10,8 +10,9 @@ import (
 )
 
 // rate is large, so that subtracting the weights loses few digits, and a power
-// of two, so that dividing by it loses none.
-const rate = 0.25
+// of two, so that dividing by it loses none. It is one over no size that we
+// choose, or a gradient times the rate could pass for a wrong mean.
+const rate = 0.0625
 
 // form is a way to hand over the samples and their targets.
 type form struct {

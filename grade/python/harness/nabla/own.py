@@ -85,7 +85,8 @@ class Loop(Own):
 
 
 def _first(items: Iterable[object]) -> Iterable[object]:
-    return islice(items, 1)
+    # The number of epochs may have been set too low for a loop that stops one short.
+    return (items.start,) if isinstance(items, range) else islice(items, 1)
 
 
 def _defaults(student: Student) -> dict[str, Any]:

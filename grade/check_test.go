@@ -62,6 +62,7 @@ var scenarios = []scenario{
 
 	{name: "renamed", file: "lecture.py", edits: []string{"зворотний_прохід", "求导", "прямий_прохід", "앞"}, recognised: "lecture", parts: "pass", says: "求导"},
 	{name: "renamed and wrong", file: "lecture.py", edits: []string{"зворотний_прохід", "grads", "/ len(X)", ""}, recognised: "lecture", parts: "fail", bugs: "missing-batch-mean"},
+	{name: "renamed, with a syntax error", file: "lecture.py", edits: []string{"зворотний_прохід(weights, X, y):", "backward(weights, X, y)"}, assignment: "lecture", parts: "error", says: "lecture.py:22"},
 	{name: "two candidates", file: "lecture.py", edits: []string{"зворотний_прохід", "first"}, more: twin, parts: "error", says: "second (lecture.py:"},
 	{name: "one of two, by flag", file: "lecture.py", edits: []string{"зворотний_прохід", "first"}, more: twin, function: "second", parts: "fail", bugs: "flipped-sign"},
 	{name: "no such function", file: "lecture.py", function: "third", says: "defines no function third"},

@@ -101,6 +101,11 @@ func (r *run) chooseFor(ctx context.Context, a *assignment.Assignment, part assi
 	if c.fit < least {
 		c.trial, c.rivals = trial{}, nil
 	}
+	// A renamed answer may be what a syntax error cost.
+	lost := slices.IndexFunc(r.problems, func(p python.Problem) bool { return slices.ContainsFunc(p.Names, backwardName.MatchString) })
+	if c.absent() && lost >= 0 && r.Assignment != nil && !part.ByName {
+		c.broken = &r.problems[lost]
+	}
 	return c, nil
 }
 

@@ -3,6 +3,7 @@ package grade
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/nabla/nabla/grade/assignment"
@@ -50,12 +51,18 @@ func (c *Checker) start(ctx context.Context, sub source.Submission) (*run, error
 }
 
 // mainFile picks the file that decides the language. In a folder of several
-// languages that is Python, or else Go.
+// languages that is the one that looks like an answer, or else Python, or else Go.
 func mainFile(sub source.Submission) source.File {
 	for _, wanted := range []func(source.File) bool{
 		func(f source.File) bool { return f.Main },
 		func(f source.File) bool {
 			return f.Language == source.Go && strings.Contains(f.Cells[0].Text, "func Backprop(")
+		},
+		func(f source.File) bool {
+			return f.Language == source.Python && slices.ContainsFunc(f.Cells, func(c source.Cell) bool { return strings.Contains(c.Code, "def ") })
+		},
+		func(f source.File) bool {
+			return runtimes[f.Language] != "" && strings.Contains(f.Cells[0].Text, "grads")
 		},
 		func(f source.File) bool { return f.Language == source.Python },
 		func(f source.File) bool { return f.Language == source.Go },

@@ -202,6 +202,7 @@ func TestBadOverridesNameTheLineAndTheRemedy(t *testing.T) {
 		BlankOverrides + "ann,,,2,tr\xe8s": "--csv-encoding",
 		"student,score,format 2\nann,1\n":  "use a newer nabla",
 		"name,points\nann,1\n":             "needs the header row",
+		"student,prat,score\nann,relu,1\n": `unknown heading "prat"`,
 	} {
 		if _, err := ReadOverrides(saved(t, sheet), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: the error is %v, want %q", sheet, err, want)

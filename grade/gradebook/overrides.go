@@ -65,8 +65,13 @@ func overridesIn(s *sheet) ([]Override, error) {
 			o.Score = &score
 		}
 		for i, text := range r.cells {
-			if heading := fold(s.header.cell(i)); text != "" && (heading == "" || heading == overridesFormat) {
+			heading := fold(s.header.cell(i))
+			if text != "" && (heading == "" || heading == overridesFormat) {
 				return nil, fmt.Errorf("line %d: %q is in no column: put quotation marks around a score or comment that has %q in it", r.line, text, s.comma)
+			}
+			if text != "" && s.header.column("part") < 0 && !slices.Contains([]string{"student", "id", "score", "comment"}, heading) {
+				// Under a misspelt "part", a part's score would become the total.
+				return nil, fmt.Errorf(`line %d: %q is under the unknown heading %q: rename that to "part" or "comment", or add a "part" column`, r.line, text, heading)
 			}
 		}
 		switch {

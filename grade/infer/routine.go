@@ -199,7 +199,11 @@ func (w *wiring) paused(l loop, given map[string]string) routine {
 	}
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if value := given[name]; value != "" {
+		value := given[name]
+		if value == "1" && epochsName(name) {
+			value = "2" // some count from 1, and only one turn is taken
+		}
+		if value != "" {
 			pairs = append(pairs, fmt.Sprintf("%q: %s", name, value))
 		}
 	}

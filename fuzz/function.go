@@ -23,10 +23,15 @@ type TB interface {
 	Fatalf(format string, args ...any)
 }
 
+var errNilFunc = errors.New("a function is nil")
+
 // Func fails the test unless grad(x) is the gradient of f at x.
 func Func(t TB, f func(x []float64) float64, grad func(x []float64) []float64, x []float64) {
 	t.Helper()
 	settle(t, "Func", func() (oracle.Report, error) {
+		if f == nil || grad == nil {
+			return oracle.Report{}, errNilFunc
+		}
 		return oracle.Check(f, x, grad(slices.Clone(x)), nil)
 	})
 }

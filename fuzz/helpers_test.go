@@ -193,3 +193,12 @@ func TestSearchNeverPassesSilently(t *testing.T) {
 		wantFailure(t, words, func(t *transcript) { fuzz.Search(t, property) })
 	}
 }
+
+func TestHelpersRefuseANilFunction(t *testing.T) {
+	x := []float64{1}
+	wantFailure(t, "is nil", func(t *transcript) { fuzz.Func(t, halfSquare, nil, x) })
+	wantFailure(t, "is nil", func(t *transcript) { fuzz.Tensors(t, nil, fuzz.Named{"x": x}, fuzz.Named{"x": x}) })
+	wantFailure(t, "is nil", func(t *transcript) { fuzz.Step(t, nil, nil, fuzz.Named{"x": x}) })
+	wantFailure(t, "is nil", func(t *transcript) { fuzz.Backward[[]float64, []float64](t, nil, nil, x, nil, nil) })
+	wantFailure(t, "is nil", func(t *transcript) { fuzz.Search(t, nil) })
+}

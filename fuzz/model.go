@@ -18,6 +18,9 @@ import (
 func Tensors(t TB, loss func() float64, params, grads Named) {
 	t.Helper()
 	settle(t, "Tensors", func() (oracle.Report, error) {
+		if loss == nil {
+			return oracle.Report{}, errNilFunc
+		}
 		m, err := newLiveModel(params)
 		if err != nil {
 			return oracle.Report{}, err
@@ -36,6 +39,9 @@ func Tensors(t TB, loss func() float64, params, grads Named) {
 func Backward[X, Y any](t TB, forward func(x X) Y, backward func(upstream Y) X, x X, params, grads Named) {
 	t.Helper()
 	settle(t, "Backward", func() (r oracle.Report, err error) {
+		if forward == nil || backward == nil {
+			return r, errNilFunc
+		}
 		if _, taken := params[inputName]; taken {
 			return r, fmt.Errorf("the name %q is kept for x; give the parameter another", inputName)
 		}

@@ -33,7 +33,8 @@ type Spec struct {
 	// Inputs, Outputs and Rows each fix a size, for code that takes no other.
 	Inputs, Outputs, Rows int
 	// MaxZ is the largest pre-activation to try: 30 by default, short of where a
-	// sigmoid rounds to 1. Lower it if the code clips z sooner.
+	// sigmoid rounds to 1. Clipping z at 12 or beyond is allowed for; lower it if
+	// the code clips sooner.
 	MaxZ float64
 
 	// Cases is 200 by default, and Seed picks which. The environment variables
@@ -60,6 +61,9 @@ func Network(t testing.TB, spec Spec, b Backprop) {
 func (s Spec) family() (search.Family, error) {
 	if s.Output == "" || s.Loss == "" || s.Hidden == "" && s.MaxLayers != 1 {
 		return search.Family{}, errors.New("say what the network computes, as in fuzz.Spec{Hidden: nn.Tanh, Output: nn.Sigmoid, Loss: nn.BinaryCrossEntropy}")
+	}
+	if max(s.MinLayers, s.MaxLayers) > 64 || s.MaxWidth > 256 || max(s.MaxRows, s.Inputs, s.Outputs, s.Rows) > 4096 {
+		return search.Family{}, errors.New("a search takes at most 64 layers, a width of 256, and 4,096 inputs, outputs or rows; check a larger network with fuzz.Tensors")
 	}
 	return draw.Networks{
 		Hidden: s.Hidden, Output: s.Output, Loss: s.Loss, Sum: s.Sum, L2: []float64{s.L2},

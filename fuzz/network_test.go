@@ -89,6 +89,7 @@ func TestNetworkFailures(t *testing.T) {
 		"nothing": {lectureSpec, func([][][]float64, [][]float64, [][]float64, [][]float64) ([][][]float64, [][]float64) {
 			return nil, nil
 		}, []string{"missing"}},
+		"vast spec":   {Spec{Hidden: nn.Tanh, Output: nn.Tanh, Loss: nn.SquaredError, Inputs: math.MaxInt}, network.Backprop, []string{"at most"}},
 		"no spec":     {Spec{}, network.Backprop, []string{"say what the network computes"}},
 		"misfit spec": {Spec{Hidden: nn.Tanh, Output: nn.Tanh, Loss: nn.CrossEntropy}, network.Backprop, []string{"needs a softmax output"}},
 		"nil":         {lectureSpec, nil, []string{"nil"}},

@@ -2,24 +2,15 @@ package fuzz_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
 	"github.com/nabla/nabla/fuzz"
 	"github.com/nabla/nabla/fuzz/drawlayer"
 	"github.com/nabla/nabla/nn"
+	"github.com/nabla/nabla/nn/layer"
 )
-
-// opRecorder stands in for a *testing.T, and keeps the failure.
-type opRecorder struct {
-	testing.TB
-	failure string
-}
-
-func (*opRecorder) Helper()                             {}
-func (*opRecorder) Name() string                        { return "TestLayer" }
-func (*opRecorder) Logf(string, ...any)                 {}
-func (r *opRecorder) Fatalf(format string, args ...any) { r.failure = fmt.Sprintf(format, args...) }
 
 func ExampleOp() {
 	// This embedding assigns where it should add, so a repeated word loses a gradient.
@@ -34,7 +25,7 @@ func ExampleOp() {
 		return nil, []nn.Array{dw}
 	}
 
-	t := &opRecorder{} // in a test, its *testing.T
+	t := &transcript{} // in a test, its *testing.T
 	fuzz.Op(t, fuzz.OpSpec{Name: "embedding"}, embedding)
 
 	for line := range strings.Lines(t.failure) {
@@ -85,9 +76,49 @@ func TestOpSaysWhatIsWrong(t *testing.T) {
 		{"fail: ", spec, altered(func(_, g []nn.Array) []nn.Array { g[0].Data = nil; return g })},
 		{"ops_test.go:", spec, altered(func(_, g []nn.Array) []nn.Array { return g[len(g)+1:] })},
 	} {
-		r := &opRecorder{}
+		r := &transcript{}
 		if fuzz.Op(r, test.spec, test.layer); !strings.Contains(r.failure, test.want) {
 			t.Errorf("want %q in the failure:\n%s", test.want, r.failure)
+		}
+	}
+}
+
+// batchNorm32 computes in float32, with dx multiplied by a factor.
+func batchNorm32(factor float32) fuzz.Layer {
+	return func(c nn.Case) (outputs, grads []nn.Array) {
+		x, gamma, dout := c.Inputs[0], c.Inputs[1], c.Upstream[0]
+		out, dx, dGamma, dBeta := x.Clone(), x.Clone(), gamma.Clone(), gamma.Clone()
+		n, width := float32(x.Shape[0]), x.Shape[1]
+		for j := range width {
+			var mean, variance, sum, dot float32
+			for i := j; i < len(x.Data); i += width {
+				mean += float32(x.Data[i]) / n
+			}
+			centred := func(i int) float32 { return float32(x.Data[i]) - mean }
+			for i := j; i < len(x.Data); i += width {
+				variance += float32(x.Data[i]) * float32(x.Data[i]) / n
+			}
+			variance -= mean * mean // which cancels, and makes the outputs noisy too
+			std := float32(math.Sqrt(float64(variance) + c.Op.(layer.Norm).Eps))
+			for i := j; i < len(x.Data); i += width {
+				sum, dot = sum+float32(dout.Data[i]), dot+float32(dout.Data[i])*centred(i)/std
+			}
+			for i := j; i < len(x.Data); i += width {
+				out.Data[i] = float64(centred(i)/std*float32(gamma.Data[j]) + float32(c.Inputs[2].Data[j]))
+				dx.Data[i] = float64(factor * float32(gamma.Data[j]) / std * (float32(dout.Data[i]) - sum/n - centred(i)/std*dot/n))
+			}
+			dGamma.Data[j], dBeta.Data[j] = float64(dot), float64(sum)
+		}
+		return []nn.Array{out}, []nn.Array{dx, dGamma, dBeta}
+	}
+}
+
+// On two rows, dx is what little ε leaves of terms that cancel.
+func TestOpJudgesFloat32BatchNormByItsNoise(t *testing.T) {
+	for factor, fails := range map[float32]bool{1: false, 1.001: true} {
+		got := &transcript{}
+		if fuzz.Op(got, fuzz.OpSpec{Name: "batchnorm"}, batchNorm32(factor)); (got.failure != "") != fails {
+			t.Errorf("times %v: %s%s", factor, got.failure, got.log)
 		}
 	}
 }

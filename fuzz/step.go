@@ -19,6 +19,9 @@ import (
 func Step(t TB, loss func() float64, step func(rate float64), params Named) {
 	t.Helper()
 	settle(t, "Step", func() (oracle.Report, error) {
+		if loss == nil || step == nil {
+			return oracle.Report{}, errNilFunc
+		}
 		m, err := newLiveModel(params)
 		if err != nil {
 			return oracle.Report{}, err

@@ -182,3 +182,15 @@ func FuzzSnapshot(f *testing.F) {
 		}
 	})
 }
+
+func TestMatricesArePinnedByValueWhereverTheyAre(t *testing.T) {
+	type model struct {
+		w     mat.Matrix
+		spare mat.Matrix
+	}
+	view := mat.NewDense(2, 2, []float64{1, 2, 3, 4}).Slice(0, 2, 0, 1)
+	got, err := snapshotOf(model{view, (*mat.Dense)(nil)})
+	if want := header + "\nw[0][0]\t1\nw[1][0]\t3\n"; err != nil || string(got.text()) != want {
+		t.Errorf("got %q, %v; want %q", got.text(), err, want)
+	}
+}

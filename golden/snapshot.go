@@ -43,7 +43,7 @@ func (s *snapshot) add(path string, v reflect.Value, depth int) error {
 	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil
 	}
-	if v.CanInterface() {
+	if v.Kind() != reflect.Interface { // which may hold a nil pointer
 		switch v := v.Interface().(type) {
 		case nn.Array:
 			return s.addArray(path, v)
@@ -69,8 +69,11 @@ func (s *snapshot) add(path string, v reflect.Value, depth int) error {
 			child(fmt.Sprintf("%s[%d]", path, i), v.Index(i))
 		}
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			child(join(path, field.Name), value)
+		// Going by address opens unexported fields, so a matrix in one is still a matrix.
+		open := reflect.New(v.Type()).Elem()
+		open.Set(v)
+		for field, value := range open.Fields() {
+			child(join(path, field.Name), reflect.NewAt(field.Type, value.Addr().UnsafePointer()).Elem())
 		}
 	case reflect.Map:
 		keys := v.MapKeys()

@@ -11,79 +11,37 @@ import (
 	"github.com/nabla/nabla/oracle"
 )
 
-// settlePrecision moves to float32's tolerance, and judges again, if the code
-// says that it computes in float32 or a narrow miss among the latest findings
-// turns out to be its noise.
-func (r *Result) settlePrecision(latest []Finding, impl Implementation) error {
-	if r.Precision == oracle.Float32 {
-		return nil
-	}
-	single := slices.ContainsFunc(latest, func(f Finding) bool {
-		return f.Answer.Float32 || f.Allowed != nil && fitsFloat32(f.Answer.Grads)
-	})
-	probes, excused := 0, 0
-	for _, f := range latest {
-		if single || probes == 3 {
-			break
-		}
-		switch {
-		case f.Allowed != nil && !f.Problem.Hard && excused < 2:
-			excused++ // what was put down to a small ε may be float32's rounding
-		case f.Cause == "" || f.Problem.Hard && probes > 0 || f.Problem.Judge(f.Answer, oracle.Float32).Cause != "":
-			continue
-		default:
-			probes++
-		}
-		var err error
-		if single, err = noiseExplains(f, impl); err != nil {
-			return err
-		}
-	}
-	if single {
-		r.Precision = oracle.Float32
-		r.Remarks = append(r.Remarks, "The code computes in float32, so it is held to float32's precision.")
-		for i, f := range r.Findings {
-			r.Findings[i] = f.Problem.Judge(f.Answer, r.Precision)
-		}
-	}
-	return nil
-}
-
-// fitsFloat32 reports whether the digits of grads are those of float32s.
-func fitsFloat32(grads []nn.Array) bool {
-	var all []float64
-	for _, g := range grads {
-		all = append(all, g.Data...)
-	}
-	return oracle.MadeInFloat32(all)
-}
-
-// noiseExplains reports whether the error of a failing tensor is no more than
-// the code's rounding noise. Along a short line through the case, a bug is as
-// smooth as the true gradient, so a third difference leaves only the noise.
-func noiseExplains(f Finding, impl Implementation) (bool, error) {
-	var cases []nn.Case
-	for step := range 4 {
-		cases = append(cases, nudged(f.Problem.Case, 1e-6*float64(step)))
+// measureNoise returns, for each of some arrays of an answer, the norm of its
+// third difference along a short line through the case. A bug is as smooth as the
+// truth, so that leaves only rounding. It is nil if the code does not repeat itself.
+func measureNoise(f Finding, impl Implementation, points int, arrays func(Answer) []nn.Array) ([]float64, error) {
+	cases := make([]nn.Case, points)
+	for step := range cases {
+		cases[step] = nudged(f.Problem.Case, 1e-6*float64(step))
 	}
 	answers, err := impl(cases)
-	if err != nil {
-		return false, err
+	model := arrays(f.Answer)
+	if err != nil || !repeats(model, arrays(answers[0])) || slices.ContainsFunc(answers, func(a Answer) bool { return !sameSizes(arrays(a), model) }) {
+		return nil, err
 	}
-	for i, want := range f.Problem.Solution {
-		third := make([]float64, len(want.Data))
-		for step, weight := range []float64{1, -3, 3, -1} {
-			if grads := answers[step].Grads; i >= len(grads) || len(grads[i].Data) != len(third) {
-				return false, nil
+	noises := make([]float64, len(model))
+	for i := range model {
+		for first := range points - 3 {
+			third := make([]float64, len(model[i].Data))
+			for step, weight := range []float64{1, -3, 3, -1} {
+				floats.AddScaled(third, weight, arrays(answers[first+step])[i].Data)
 			}
-			floats.AddScaled(third, weight, answers[step].Grads[i].Data)
+			noises[i] = math.Hypot(noises[i], floats.Norm(third, 2)/math.Sqrt(float64(points-3)))
 		}
-		noise, miss := floats.Norm(third, 2), floats.Distance(answers[0].Grads[i].Data, want.Data, 2)
-		if size := floats.Norm(want.Data, 2); want.Kink == nil && noise > 1e-8*size && noise > miss/10 && miss < 1e-3*size {
-			return true, nil
+		if !(noises[i] <= math.MaxFloat64) {
+			return nil, nil // NaN nearby must not excuse anything
 		}
 	}
-	return false, nil
+	return noises, nil
+}
+
+func sameSizes(first, second []nn.Array) bool {
+	return slices.EqualFunc(first, second, func(a, b nn.Array) bool { return len(a.Data) == len(b.Data) })
 }
 
 // nudged moves every number that is not whole, each at a fixed rate of its own.

@@ -73,11 +73,17 @@ func Try(problems []Problem, impl Implementation) (Result, error) {
 		for i, p := range problems {
 			r.Findings = append(r.Findings, p.Judge(answers[i], r.Precision))
 		}
-		if err := r.settlePrecision(r.Findings[len(r.Findings)-len(problems):], impl); err != nil {
+		latest := r.Findings[len(r.Findings)-len(problems):]
+		if err := r.settlePrecision(latest, impl); err != nil {
 			return r, err
 		}
-		if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Cause != "" }); i >= 0 {
-			return r, r.fail(r.Findings[i], impl)
+		for i, f := range r.Findings {
+			if f, err = withinNoise(f, impl); err != nil {
+				return r, err
+			}
+			if r.Findings[i] = f; f.Cause != "" {
+				return r, r.fail(f, impl)
+			}
 		}
 	}
 	r.conclude()

@@ -54,6 +54,9 @@ func (s *shrinker) adopt(candidates ...nn.Case) bool {
 			return false
 		}
 		f := problem.Judge(answer, s.precision)
+		if f, s.err = withinNoise(f, s.impl); s.err != nil {
+			return false
+		}
 		if f.Cause == s.best.Cause && f.Report.Fault() == s.best.Report.Fault() && f.worstError() >= s.visible && sameWords(answer.Raised, s.best.Answer.Raised) {
 			s.best = f
 			return true

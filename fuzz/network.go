@@ -33,8 +33,8 @@ type Spec struct {
 	// Inputs, Outputs and Rows each fix a size, for code that takes no other.
 	Inputs, Outputs, Rows int
 	// MaxZ is the largest pre-activation to try: 30 by default, short of where a
-	// sigmoid rounds to 1. Clipping z at 12 or beyond is allowed for; lower it if
-	// the code clips sooner.
+	// sigmoid rounds to 1. A sigmoid or tanh may clip z at 12 or beyond; lower it
+	// for any other clip.
 	MaxZ float64
 
 	// Cases is 200 by default, and Seed picks which. The environment variables

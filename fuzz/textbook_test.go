@@ -17,7 +17,7 @@ func textbook(spec Spec, round func(float64) float64) Backprop {
 
 // guards are departures that people make on purpose. A nil one is left out.
 type guards struct {
-	z           func(z float64) float64    // before a sigmoid
+	z           func(z float64) float64    // before a sigmoid or tanh
 	delta       func(p, y float64) float64 // in place of p − y
 	denominator float64                    // added to softmax's
 }
@@ -36,6 +36,9 @@ func guardedTextbook(spec Spec, round func(float64) float64, guard guards) Backp
 			a = round(logistic(z))
 			return a, a * (1 - a)
 		case f == nn.Tanh:
+			if guard.z != nil {
+				z = guard.z(z)
+			}
 			a = round((math.Exp(z) - math.Exp(-z)) / (math.Exp(z) + math.Exp(-z)))
 			return a, 1 - a*a
 		case f == nn.Softplus:
@@ -149,6 +152,7 @@ func TestGuardsRaiseNoAlarmAndHideNoBug(t *testing.T) {
 		guard guards
 	}{
 		"z clipped":       {binary, guards{z: func(z float64) float64 { return min(max(z, -20), 20) }}},
+		"tanh clipped":    {lectureSpec, guards{z: func(z float64) float64 { return min(max(z, -12), 12) }}},
 		"sigmoid clipped": {binary, guards{delta: clipped}},
 		"softmax clipped": {classes, guards{delta: clipped}},
 		"tiny ε":          {binary, guards{delta: unfused(1e-12)}},

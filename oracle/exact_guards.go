@@ -42,9 +42,12 @@ func Guarded(c nn.Case) (Solution, error) {
 
 // clipping is how far a clip may move the value or the slope of f at z.
 func clipping(f nn.Activation, z float64) float64 {
-	saturates := f == nn.Sigmoid || f == nn.Softplus || f == nn.ELU && z < 0
-	if saturates && math.Exp(-math.Abs(z)) < widestClip {
+	switch {
+	case math.Exp(-math.Abs(z)) >= widestClip:
+	case f == nn.Sigmoid, f == nn.Softplus, f == nn.ELU && z < 0:
 		return widestClip
+	case f == nn.Tanh:
+		return 4 * widestClip * widestClip
 	}
 	return 0
 }

@@ -88,9 +88,9 @@ func (n Network) validateShapes() error {
 		w, b := n.weights(l), n.biases(l)
 		switch {
 		case !w.isMatrix():
-			return fmt.Errorf("W%d has shape %v and %d numbers: want a matrix of inputs × units", l+1, w.Shape, len(w.Data))
+			return fmt.Errorf("the array W%d has shape %v and %d numbers: want a matrix of inputs × units", l+1, w.Shape, len(w.Data))
 		case l > 0 && w.Shape[0] != n.weights(l - 1).Shape[1]:
-			return fmt.Errorf("W%d takes %d inputs, but layer %d has %d units", l+1, w.Shape[0], l, n.weights(l - 1).Shape[1])
+			return fmt.Errorf("the matrix W%d takes %d inputs, but layer %d has %d units", l+1, w.Shape[0], l, n.weights(l - 1).Shape[1])
 		case len(b.Shape) != 1 || b.Shape[0] != w.Shape[1] || len(b.Data) != w.Shape[1]:
 			return fmt.Errorf("b%d has shape %v, but W%d has %d units", l+1, b.Shape, l+1, w.Shape[1])
 		}

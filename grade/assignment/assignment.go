@@ -121,7 +121,7 @@ func (p Part) UsualName() string {
 	return p.Function[0].Name()
 }
 
-// TopLevel, as a part's function, stands for code that is in no function.
+// TopLevel stands, in place of a part's function, for code that is in no function.
 const TopLevel = "__main__"
 
 // Signature is a name with optional parameters, as in "backprop(x, y)". A

@@ -68,7 +68,7 @@ var catalogue = sync.OnceValue(func() (entries []Entry) {
 		}
 	}
 	for _, kind := range layer.Kinds() {
-		for _, bug := range kind.Op.Variants() {
+		for _, bug := range kind.Variants() {
 			add(Form{Bug: bug, Layer: kind.Name})
 		}
 	}

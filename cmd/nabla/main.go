@@ -54,6 +54,9 @@ const (
 var version string
 
 func main() {
+	// The live heap is a few megabytes, so by default the collector hardly rests.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(350 << 20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(run(ctx, os.Args[1:], console{os.Stdout, os.Stderr}))

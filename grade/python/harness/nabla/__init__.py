@@ -13,6 +13,7 @@ The package's other modules are the harness. It loads definitions, calls them
 and sends arrays back; it judges nothing.
 """
 
+from . import quickstart  # noqa: F401 (it must run before anything imports NumPy)
 from .case import Answer, Case, Unfit
 from .standins import Unavailable
 from .student import Function, Student

@@ -42,6 +42,8 @@ def _blank(value: object) -> bool:
 def _single_precision(value: object) -> bool:
     if isinstance(value, list):
         return any(map(_single_precision, value))
+    if isinstance(value, np.ndarray):  # writing a dtype out is slow
+        return bool(value.dtype == np.float32)
     return str(getattr(value, "dtype", "")).endswith("float32")
 
 

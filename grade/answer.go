@@ -96,7 +96,7 @@ func answerOf(c nn.Case, reply worker.Reply) search.Answer {
 	}
 	answer := search.Answer{Outputs: outputsOf(c, reply.Outputs), Float32: reply.Float32}
 	for _, input := range c.Inputs {
-		grad := nn.Array{Name: input.Name, Shape: []int{0}} // a missing one is empty
+		grad := nn.Array{Name: input.Name} // a missing one is empty
 		if i := slices.IndexFunc(reply.Grads, func(g nn.Array) bool { return g.Name == input.Name }); i >= 0 {
 			grad = broadcastLike(reply.Grads[i], input)
 		}

@@ -93,7 +93,7 @@ func (e *Estimate) samples(got []float64) []sample {
 // admit takes grads[i] as the gradient to compare, unless its form rules it out.
 func (c *comparison) admit(grads []nn.Array, i int) bool {
 	switch {
-	case i >= len(grads):
+	case i >= len(grads), grads[i].Shape == nil && grads[i].Data == nil:
 		c.fault, c.flaw = WrongShape, "its gradient is missing"
 	case !slices.Equal(grads[i].Shape, c.Shape):
 		c.fault, c.flaw = WrongShape, fmt.Sprintf("its gradient has shape %v, not %v", grads[i].Shape, c.Shape)

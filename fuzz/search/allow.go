@@ -29,7 +29,7 @@ func (f *Finding) allow(precision oracle.Precision) bool {
 	if !dense {
 		return false
 	}
-	guarded, err := oracle.Guarded(f.Problem.Case)
+	guarded, err := f.Problem.guarded()
 	forms = slices.Insert(forms, 0, allowance{Bug: anyGuard})
 	return err == nil && slices.ContainsFunc(forms, func(a allowance) bool { return f.accept(a, guarded, precision) })
 }
@@ -41,31 +41,37 @@ type allowance struct {
 	effect [][]float64
 }
 
-// likelyAllowances lists those that bring the last tensor no further from the answer.
-func (f *Finding) likelyAllowances() (likely []allowance) {
-	op, ok := f.Problem.Op.(interface{ Allowances() []nn.Bug })
-	if !ok {
+func allowancesOf(c nn.Case) (all []allowance) {
+	op, ok := c.Op.(interface{ Allowances() []nn.Bug })
+	exact, err := c.Backward()
+	if !ok || err != nil {
 		return nil
-	}
-	exact, err := f.Problem.Backward()
-	if err != nil {
-		return nil
-	}
-	miss := func(grads []nn.Array) float64 {
-		return floats.Distance(grads[len(grads)-1].Data, f.Answer.Grads[len(grads)-1].Data, 2)
 	}
 	for _, bug := range op.Allowances() {
-		grads, err := f.Problem.Backward(bug)
-		if err != nil || miss(grads) > miss(exact) {
+		grads, err := c.Backward(bug)
+		if err != nil {
 			continue
 		}
 		a := allowance{Bug: bug}
 		for i, g := range grads {
 			a.effect = append(a.effect, floats.SubTo(g.Data, g.Data, exact[i].Data))
 		}
-		likely = append(likely, a)
+		all = append(all, a)
 	}
-	return likely
+	return all
+}
+
+// likelyAllowances lists those that bring the last tensor no further from the answer.
+func (f *Finding) likelyAllowances() []allowance {
+	exact, err := f.Problem.Backward()
+	if err != nil {
+		return nil
+	}
+	last := len(exact) - 1
+	miss := floats.SubTo(exact[last].Data, f.Answer.Grads[last].Data, exact[last].Data)
+	return slices.DeleteFunc(slices.Clone(f.Problem.allowances()), func(a allowance) bool {
+		return floats.Distance(miss, a.effect[last], 2) > floats.Norm(miss, 2)
+	})
 }
 
 // accept takes the report against a solution moved by a, unless it too is a failure.

@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"math/rand/v2"
+	"sync"
 
 	"pgregory.net/rapid"
 
@@ -30,6 +31,10 @@ type Problem struct {
 	Solution oracle.Solution
 	// Hard marks a case that may be too ill-conditioned to name bugs on.
 	Hard bool
+
+	// These are needed only after a failure, and are then worked out once.
+	guarded    func() (oracle.Solution, error)
+	allowances func() []allowance
 }
 
 // Solve works out the right answers with the best oracle that there is for c.
@@ -43,7 +48,11 @@ func Solve(c nn.Case) (Problem, error) {
 		solve = oracle.Exact
 	}
 	solution, err := solve(c)
-	return Problem{Case: c, Outputs: outputs, Solution: solution}, err
+	return Problem{
+		Case: c, Outputs: outputs, Solution: solution,
+		guarded:    sync.OnceValues(func() (oracle.Solution, error) { return oracle.Guarded(c) }),
+		allowances: sync.OnceValue(func() []allowance { return allowancesOf(c) }),
+	}, err
 }
 
 // Problems draws and solves n cases. The same seed gives the same ones.

@@ -32,6 +32,15 @@ type Finding struct {
 
 // Judge compares an answer with the right ones.
 func (p Problem) Judge(answer Answer, precision oracle.Precision) Finding {
+	f := p.strictly(answer, precision)
+	if f.Cause == WrongGradient && f.allow(precision) {
+		f.Cause = ""
+	}
+	return f
+}
+
+// strictly is Judge with no allowance for guards, which takes most of a failure's time.
+func (p Problem) strictly(answer Answer, precision oracle.Precision) Finding {
 	f := Finding{Problem: p, Answer: answer}
 	if answer.Raised != nil {
 		f.Cause, f.Report = Raised, oracle.Report{Verdict: oracle.Fail, Reason: answer.Raised.Error(), Precision: precision}
@@ -41,7 +50,7 @@ func (p Problem) Judge(answer Answer, precision oracle.Precision) Finding {
 		f.Cause = WrongForward
 		return f
 	}
-	if f.Report = p.Solution.Judge(answer.Grads, precision); f.Report.Verdict == oracle.Fail && !f.allow(precision) {
+	if f.Report = p.Solution.Judge(answer.Grads, precision); f.Report.Verdict == oracle.Fail {
 		f.Cause = WrongGradient
 	}
 	return f

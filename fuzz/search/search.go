@@ -70,8 +70,12 @@ func Try(problems []Problem, impl Implementation) (Result, error) {
 		if err != nil {
 			return r, err
 		}
+		judge := Problem.Judge
 		for i, p := range problems {
-			r.Findings = append(r.Findings, p.Judge(answers[i], r.Precision))
+			f := judge(p, answers[i], r.Precision)
+			if r.Findings = append(r.Findings, f); !p.Hard && f.Cause != "" && f.worstError() > 0.01 && r.Precision == oracle.Float64 {
+				judge = Problem.strictly // the verdict is settled
+			}
 		}
 		latest := r.Findings[len(r.Findings)-len(problems):]
 		if err := r.settlePrecision(latest, impl); err != nil {
@@ -82,6 +86,10 @@ func Try(problems []Problem, impl Implementation) (Result, error) {
 				return r, err
 			}
 			if r.Findings[i] = f; f.Cause != "" {
+				// A wrong forward pass explains a wrong gradient, and may agree on one case by chance.
+				if k := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Cause == WrongForward }); k >= 0 && f.Cause == WrongGradient {
+					f = r.Findings[k]
+				}
 				return r, r.fail(f, impl)
 			}
 		}

@@ -10,6 +10,9 @@ import (
 	"github.com/nabla/nabla/grade/python"
 )
 
+// pairs is the data as a list of samples, each with its target.
+const pairs = "list(zip(x, y))"
+
 // data gives the samples and the targets to the parameters that take them.
 func (w *wiring) data(d python.Definition, builds bool) map[string]string {
 	values, unnamed := map[string]string{}, []string{}
@@ -23,7 +26,7 @@ func (w *wiring) data(d python.Definition, builds bool) map[string]string {
 		case samplesName(name), dataName(name) && hasTargets:
 			values[name] = "x"
 		case dataName(name):
-			values[name] = "list(zip(x, y))"
+			values[name] = pairs
 		case targetsName(name), follows && !hasTargets && strings.HasPrefix(strings.ToLower(name), "out"):
 			values[name] = "y"
 		case !builds && w.known[strings.ToLower(name)] == "" && w.known[strings.ToLower(a.Variable)] == "" && knob(name, d.Params) == "":
@@ -34,13 +37,14 @@ func (w *wiring) data(d python.Definition, builds bool) map[string]string {
 	for _, name := range unnamed {
 		a, _ := w.argument(d, slices.Index(d.Params, name))
 		taken := slices.Collect(maps.Values(values))
-		first := !slices.Contains(taken, "x") && !slices.Contains(taken, "list(zip(x, y))")
+		first := !slices.Contains(taken, "x") && !slices.Contains(taken, pairs)
 		switch {
 		case samplesName(a.Variable):
 			values[name] = "x"
 		case targetsName(a.Variable):
 			values[name] = "y"
 		case w.result != nil, weightsName(name), sizesName(name), hiddenSize(name), a.Source != "" && !samplesName(a.Variable) && strings.Contains(a.Source, "own.") && !strings.Contains(a.Source, "array"):
+		case len(w.made) > 0 && first && name != unnamed[len(unnamed)-1], len(w.made) > 0 && !first && forwardName(d.Name):
 		case first:
 			values[name] = "x"
 		case slices.Contains(taken, "x") && !slices.Contains(taken, "y") && !forwardName(d.Name):
@@ -60,6 +64,8 @@ func knob(name string, beside []string) string {
 		return "rows"
 	case epochsName(name) && !periodName(name):
 		return "1"
+	case penaltyName(name) && squaresName(name):
+		return "penalty"
 	case penaltyName(name):
 		return "0.0"
 	case splitName(name):
@@ -136,6 +142,10 @@ func (w *wiring) other(d python.Definition, i int, a argument, builds bool) stri
 		return [...]string{`"relu"`, `"sigmoid"`, `"tanh"`}[w.style]
 	case len(w.made) == 1 && (weightsName(name) || initName(name) || networkName(name)):
 		return w.made[0]
+	case w.result == nil && !builds && w.passed < len(w.made): // the forward pass takes them in the order that they were made
+		w.known[strings.ToLower(name)] = w.made[w.passed]
+		w.passed++
+		return w.known[strings.ToLower(name)]
 	case w.result != nil:
 		w.guessed = w.guessed || !stateName(name) && !gradsName(name)
 		return w.result[len(w.result)-1]

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -40,6 +41,7 @@ func (in *inference) attempt(s setting) (_ *reading, lasting bool) {
 	p := progress{stage: ran, network: network{setting: s}, params: params, why: errors.New("its forward pass is no network that nabla knows")}
 	if a.layers != nil {
 		in.deep = in.deep || len(a.layers) > 1
+		in.fitting = cmp.Or(in.fitting, &s)
 		var found *reading
 		p.stage, p.network = matched, newNetwork(s, a)
 		if found, p.why = in.read(p.network, after, c); p.why == nil {
@@ -119,12 +121,24 @@ func (in *inference) read(n network, after []item, c nn.Case) (*reading, error) 
 			return stepped, nil
 		}
 	}
-	if n, ok := n.fromArrays(after, c.Given[0], c.Given[1]); ok {
-		// The update may do more to them, so only a known bug counts against them, and only if there is no plain step.
-		if found, err := in.confirm(n); err == nil && (found.right || stepped == nil && found.bugs != nil) {
-			found.remarks = unmoved(n, after)
-			return found, nil
-		}
+	n, ok := n.fromArrays(after, c.Given[0], c.Given[1])
+	if !ok {
+		return stepped, why
 	}
-	return stepped, why
+	// The update may do more to them, so they count against the code only if there is no
+	// plain step, and if a known bug or their names show that they are meant as gradients.
+	found, err := in.confirm(n)
+	switch {
+	case err == nil && found.right:
+		if wrong := in.misstep(found, after, why == nil || in.held != nil); wrong != nil {
+			return wrong, nil
+		}
+	case err == nil && stepped == nil && (found.bugs != nil || n.namedAlike()):
+	case err != nil && errors.Is(why, errNoGradient):
+		return nil, err
+	default:
+		return stepped, why
+	}
+	found.remarks = unmoved(n, after)
+	return found, nil
 }

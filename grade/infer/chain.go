@@ -29,6 +29,7 @@ func (w *wiring) chains(wanted string) (all []routine) {
 		return forwardName(name) && !backwardName(name) && !strings.Contains(name, "predict")
 	})
 	forwards = append(forwards, named(func(name string) bool { return strings.Contains(name, "predict") })...)
+	forwards = forwards[:min(len(forwards), most)]
 	backwards := slices.Concat(named(func(name string) bool { return backwardName(name) || name == lastName(wanted) }), named(updateName), named(driverName))
 	inits := named(func(name string) bool {
 		return initName(name) && !updateName(name) && !backwardName(name) && !forwardName(name)
@@ -38,19 +39,34 @@ func (w *wiring) chains(wanted string) (all []routine) {
 	}
 	for _, backward := range backwards {
 		for _, init := range inits {
-			for _, forward := range append(forwards[:min(len(forwards), most):min(len(forwards), most)], python.Definition{}) {
+			for _, forward := range slices.Concat(forwards, []python.Definition{{}}) {
 				if w := w.fork(); w.chain(init, forward, backward) {
 					all = append(all, w.updated(backward, named(updateName))...)
 				}
 			}
 		}
 	}
+	if class != 0 {
+		return all
+	}
+	for _, backward := range backwards {
+		for _, forward := range slices.Concat(forwards, []python.Definition{{}}) {
+			for _, w := range w.invented(forward, backward) {
+				if w.chain(python.Definition{}, forward, backward) {
+					all = append(all, w.updated(backward, named(updateName))...)
+				}
+			}
+		}
+	}
+	for _, d := range w.where(0, func(d python.Definition) bool { return !decoyName(d.Name) }) {
+		all = append(all, w.unrolled(d)...)
+	}
 	return all
 }
 
 // chain writes the calls up to the backward pass. The first two may be zero.
 func (w *wiring) chain(init, forward, backward python.Definition) bool {
-	w.target, w.composed, w.stepper = backward, true, "`"+backward.Name+"`"
+	w.target, w.composed, w.partial, w.stepper = backward, true, true, "`"+backward.Name+"`"
 	if init.ID != 0 {
 		call, ok := w.call(init, true)
 		w.made = w.results(init, "params")
@@ -85,6 +101,7 @@ func (w *wiring) updated(backward python.Definition, updates []python.Definition
 			continue
 		}
 		w := w.fork()
+		w.partial = len(updates) > 1
 		if call, ok := w.call(update, false); ok {
 			w.run, w.calls, w.stepper = append(w.run, assign(w.returned(update), call)), append(w.calls, update.Name), "`"+update.Name+"`"
 			all = append(all, w.routine)

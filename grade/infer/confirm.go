@@ -64,10 +64,19 @@ func (in *inference) confirm(n network) (*reading, error) {
 		return nil, errors.New("the last layer's gradient is that of no standard loss, as happens with Adam, clipping or a loss of your own")
 	}
 	// Many routines and forms lead to the same numbers.
-	key := fmt.Sprintf("%v %v %v %.6g", n.op, n.composed, n.guessed, s.got(0))
+	key := fmt.Sprintf("%v %v %v %v %.6g", n.op, n.composed, n.guessed, n.stepped, s.got(0))
 	if in.doubted[key] != nil {
 		return nil, in.doubted[key]
 	}
+	r, err := in.try(n)
+	if isFitted(err) && in.held == nil {
+		in.doubted[key] = err
+	}
+	return r, err
+}
+
+// try judges a network whose loss is known.
+func (in *inference) try(n network) (*reading, error) {
 	family, err := n.networks().Family()
 	if err != nil {
 		return nil, err
@@ -89,9 +98,11 @@ func (in *inference) confirm(n network) (*reading, error) {
 		return nil, fitted{errors.New(result.Reason)}
 	}
 	r := &reading{network: n, bugs: diagnose.Names(diagnose.Explain(search.Observations(result.Findings), result.Precision, diagnose.MostBugs).Bugs)}
+	if r.bugs == nil && slices.ContainsFunc(result.Findings, n.lastLayerWrong) {
+		return nil, errors.New("the last layer's gradient fits a loss on some cases only, as happens when targets are misread")
+	}
 	if err := in.doubt(r, result.Findings); err != nil {
-		in.doubted[key] = fitted{err}
-		return r, in.doubted[key]
+		return r, fitted{err}
 	}
 	return r, nil
 }

@@ -82,19 +82,6 @@ func (r *reading) understood() string {
 	return text + "; gradient from " + backward + ", by one step of " + r.stepper
 }
 
-// unmoved points out the layers that a step leaves as they are, while it moves others.
-func unmoved(n network, after []item) (remarks []string) {
-	for _, l := range n.layers {
-		if later, _ := find(after, l.weights.Path); slices.Equal(later.data, l.weights.data) {
-			remarks = append(remarks, fmt.Sprintf("A step never changes %s, so that layer does not learn.", lastName(l.weights.Path)))
-		}
-	}
-	if len(remarks) == len(n.layers) {
-		return nil
-	}
-	return remarks
-}
-
 // despite notes, on a reading that passes, the use in which the code does not.
 func (r *reading) despite(failing *reading) *reading {
 	if failing == nil || failing.rows == r.rows && failing.setting.outputs == r.setting.outputs {
@@ -111,7 +98,7 @@ func (r *reading) despite(failing *reading) *reading {
 // remark adds what the reading had to allow for.
 func (in *inference) remark(r *reading) {
 	add := func(format string, args ...any) { r.remarks = append(r.remarks, fmt.Sprintf(format, args...)) }
-	lines := strings.Join(slices.Concat(r.build, r.knobs, r.run), "\n")
+	lines := r.source()
 	switch {
 	case r.stepped && !givesRate(lines):
 		add("The learning rate could not be set, so an overall factor was allowed for: the step is %.4g times the gradient.", math.Abs(r.scale)*rate)
@@ -124,7 +111,7 @@ func (in *inference) remark(r *reading) {
 	if r.scale < 0 && !r.supplied {
 		add("What it computes is minus the gradient, so the update has to add it.")
 	}
-	if switchesOff(lines) {
+	if switchesOff(lines) || r.takesPenalty() && r.penalty == 0 {
 		add("Its penalty or dropout was switched off for the check.")
 	}
 	if r.box != nil {

@@ -54,6 +54,12 @@ func isPlainlyWrong(r oracle.Report) bool {
 	})
 }
 
+// lastLayerWrong reports a case on which neither of the last layer's tensors bears out the loss.
+func (n network) lastLayerWrong(f search.Finding) bool {
+	last := f.Report.Tensors[max(len(f.Report.Tensors)-2, 0):]
+	return len(last) == 2 && last[0].Verdict == oracle.Fail && (last[1].Verdict == oracle.Fail || !n.layers[len(n.layers)-1].hasBias())
+}
+
 var errPenalty = errors.New("it adds to the gradient a term that owes nothing to the data, as a penalty on the weights would")
 
 // meant looks for a penalty or a clip that is written out by hand. A penalty is

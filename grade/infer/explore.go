@@ -53,6 +53,8 @@ type inference struct {
 	held *reading
 	// opaque holds the settings whose step ran but was not understood.
 	opaque []progress
+	// fitting is the first setting in which the routine's forward pass was matched.
+	fitting *setting
 	// doubted holds the failures that were put down to the reading, by what failed.
 	doubted map[string]error
 	// deep says that some routine has several layers of weights.
@@ -81,13 +83,16 @@ func (in *inference) note(p progress) {
 // explore returns the reading of a routine, or nil. Whatever passes is right in
 // that use, so a failure stands only if the uses that pass are not the author's.
 func (in *inference) explore(r routine) *reading {
-	in.held, in.opaque = nil, nil
+	in.held, in.opaque, in.fitting = nil, nil, nil
 	for _, alone := range []bool{false, true} {
 		if alone && in.held != nil && (in.batched(r) || in.held.rows == 1) {
 			break
 		}
 		for s := range in.settings(r, alone) {
 			if in.held != nil && in.held.setting.outputs != s.outputs && slices.Contains(in.held.op.Activations, nn.Softmax) {
+				continue
+			}
+			if in.fitting != nil && !s.mayRival(*in.fitting) {
 				continue
 			}
 			found, lasting := in.attempt(s)
@@ -105,6 +110,11 @@ func (in *inference) explore(r routine) *reading {
 		return in.openBoxes()
 	}
 	return in.held
+}
+
+// mayRival reports whether a setting is still worth trying once another has been matched.
+func (s setting) mayRival(matched setting) bool {
+	return s.inputs == matched.inputs && (!s.lists || matched.lists || s.rows != matched.rows)
 }
 
 // openBoxes tries as black boxes the first steps of each batch size that were not understood.
@@ -189,6 +199,9 @@ func (in *inference) survey(s setting) (sizes [][2]int, lasting bool) {
 	params := candidates(r.Before, nil, c)
 	const widest, mostOutputs = 1 << 14, 128
 	sizes = slices.DeleteFunc(ends(params), func(pair [2]int) bool { return pair[0] > widest || pair[1] > mostOutputs })
+	if asked := [2]int{s.inputs, s.outputs}; slices.Contains(sizes, asked) { // it has most likely taken our sizes
+		sizes = slices.DeleteFunc(sizes, func(pair [2]int) bool { return pair != asked && pair != [2]int{s.inputs - 1, s.outputs} })
+	}
 	if len(sizes) == 0 && len(params) > 0 { // its weights are lone numbers
 		sizes = [][2]int{{2, 1}, {3, 1}, {s.inputs, s.outputs}}
 	}

@@ -11,6 +11,7 @@ import (
 type facts struct {
 	Uses      []use
 	Loops     []loop
+	Sites     []site
 	Functions map[int]function
 
 	definitions []python.Definition
@@ -44,6 +45,8 @@ type function struct {
 	Returns  []string
 	Defaults []argument
 	Globals  []string
+	// Keys are the strings that it indexes with.
+	Keys []string
 }
 
 // loop is one directly in the function Owner, or at the top level for 0.
@@ -54,6 +57,14 @@ type loop struct {
 	Calls             []string
 	// Names are the variables around it, and Constants those that are whole numbers.
 	Names, Constants []string
+	// Pairs are the variables that it goes through two values at a time.
+	Pairs []string
+}
+
+// site is a statement of the main file that calls a method of Receiver.
+type site struct {
+	loop
+	Receiver string
 }
 
 // trains tells a loop over epochs from one over layers or samples.

@@ -18,7 +18,7 @@ Loops = tuple[ast.For, ...]
 
 
 def facts(student: Student, _argument: object) -> Json:
-    found: Json = {"uses": [], "loops": [], "functions": {}}
+    found: Json = {"uses": [], "loops": [], "sites": [], "functions": {}}
     known = {definition.name for definition in student._catalogue.all}
     for module in student._modules:
         statements = [(step.cell, step.node) for step in module.steps]
@@ -27,6 +27,7 @@ def facts(student: Student, _argument: object) -> Json:
         for cell, node in statements if module is student._modules[0] else []:
             if isinstance(node, (ast.For, ast.While)):
                 found["loops"].append(top.loop(node, 0, cell))
+            found["sites"] += top.sites(node, 0, cell, known)
         for definition in student._catalogue.all:
             written = definition.written
             if (
@@ -41,6 +42,8 @@ def facts(student: Student, _argument: object) -> Json:
                 for node in function.body:
                     if isinstance(node, (ast.For, ast.While)) and not definition.is_class:
                         found["loops"].append(scope.loop(node, definition.id, written.step.cell))
+                    if module is student._modules[0] and definition.owner is None:
+                        found["sites"] += scope.sites(node, definition.id, written.step.cell, known)
     return found
 
 
@@ -73,6 +76,15 @@ class Scope:
             "returns": [last_name(i) for i in items],
             "defaults": defaults,
             "globals": self.variables(own.reads),
+            "keys": sorted(
+                {
+                    n.slice.value
+                    for n in ast.walk(node)
+                    if isinstance(n, ast.Subscript)
+                    and isinstance(n.slice, ast.Constant)
+                    and isinstance(n.slice.value, str)
+                }
+            ),
         }
 
     def variables(self, names: set[str]) -> list[str]:
@@ -86,14 +98,21 @@ class Scope:
             and not any(s.defines or s.imports for s in bindings.get(n, []))
         )
 
-    def loop(self, node: ast.For | ast.While, owner: int, cell: int) -> Json:
+    def sites(self, node: ast.stmt, owner: int, cell: int, known: set[str]) -> Iterator[Json]:
+        """Yield the statement if it calls one of the file's methods on a variable."""
+        called = getattr(getattr(node, "value", None), "func", None)
+        receiver = getattr(called, "value", None)
+        if isinstance(receiver, ast.Name) and getattr(called, "attr", "") in known:
+            yield {**self.loop(node, owner, cell), "receiver": receiver.id}
+
+    def loop(self, node: ast.stmt, owner: int, cell: int) -> Json:
         inner = Facts(node)
         before = [s for s, _ in self.statements if s.lineno < node.lineno or not owner]
         names = inner.stores.union(
             self.variables(inner.loads),
             *(Facts(s).stores for s in before if isinstance(s, ast.Assign)),
         )
-        over = node.iter if isinstance(node, ast.For) else node.test
+        over = getattr(node, "iter", getattr(node, "test", None))
         counts = [self.numbers(arg) for arg in getattr(over, "args", [])]
         return {
             "owner": owner,
@@ -104,6 +123,13 @@ class Scope:
             "calls": list(inner.calls),
             "names": sorted(names),
             "constants": sorted(n for n in names if self.counts(n)),
+            "pairs": [
+                n.iter.id
+                for n in ast.walk(node)
+                if isinstance(n, ast.For)
+                and isinstance(n.iter, ast.Name)
+                and len(assigned(n.target)) == 2
+            ],
         }
 
     def counts(self, name: str) -> bool:

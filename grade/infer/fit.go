@@ -29,6 +29,14 @@ func (s samples) got(tensor int) (all []float64) {
 	return all
 }
 
+// values does so for the tensor itself.
+func (s samples) values(tensor int) (all []float64) {
+	for _, c := range s.cases {
+		all = append(all, c.Inputs[tensor].Data...)
+	}
+	return all
+}
+
 // want does so for each tensor of the reference, or returns nil if that crashes.
 func (s samples) want(op nn.Dense, bugs ...nn.Bug) [][]float64 {
 	all := make([][]float64, len(s.cases[0].Inputs))
@@ -114,11 +122,7 @@ func (n network) fit(s samples) (network, bool) {
 
 // penalised solves got = scale·(gradient + l2·W) for one tensor, or returns zeros.
 func (s samples) penalised(op nn.Dense, tensor int) (scale, l2 float64) {
-	var w []float64
-	for _, c := range s.cases {
-		w = append(w, c.Inputs[tensor].Data...)
-	}
-	got, want := s.got(tensor), s.want(op)
+	w, got, want := s.values(tensor), s.got(tensor), s.want(op)
 	if want == nil || len(got) != len(w) {
 		return 0, 0
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/nabla/nabla/nn"
 )
@@ -77,6 +79,15 @@ func (n network) fromArrays(after []item, x, y nn.Array) (network, bool) {
 		n.grads = append(n.grads, w, b)
 	}
 	return n, true
+}
+
+// namedAlike reports whether the weights' gradients differ only by a number, as dW1 and dW2 do.
+func (n network) namedAlike() bool {
+	names := map[string]bool{}
+	for pair := range slices.Chunk(n.grads, 2) {
+		names[strings.Join(strings.FieldsFunc(strings.TrimSuffix(pair[0], ".T"), unicode.IsDigit), "")] = true
+	}
+	return len(names) == 1
 }
 
 // closest returns the item that fits and is most in line with want, and how much. It is zero and −1 if none fits.

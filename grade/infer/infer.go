@@ -15,6 +15,7 @@ import (
 	"context"
 	_ "embed" // for the Python
 	"slices"
+	"time"
 
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/python"
@@ -55,7 +56,7 @@ type Outcome struct {
 func Network(ctx context.Context, session *python.Session, function string, course *assignment.Assignment) (Outcome, error) {
 	course = cmp.Or(course, &assignment.Assignment{})
 	modules := course.Python().Modules
-	in := &inference{prober: prober{ctx: ctx, session: session}, facts: &facts{definitions: session.Definitions}, doubted: map[string]error{}}
+	in := &inference{prober: prober{ctx: ctx, session: session, deadline: time.Now().Add(maxTime)}, facts: &facts{definitions: session.Definitions}, doubted: map[string]error{}}
 	if err := session.Use(ctx, python.Adapter{File: "facts.py", Source: factsSource, Modules: modules}); err != nil {
 		return Outcome{}, err
 	}
@@ -67,12 +68,16 @@ func Network(ctx context.Context, session *python.Session, function string, cour
 		return Outcome{}, err
 	}
 	r := in.first(routines)
+	if r != nil && !r.right && in.late() { // a use in which it passes may not have had its turn
+		r, in.furthest = nil, progress{stage: ran, network: r.network, why: errSpent}
+	}
 	if r == nil {
 		p := in.furthest
 		p.held = p.params
 		return Outcome{Summary: p.found(), Assignment: p.assignment("", p.found())}, in.err
 	}
-	in.probes = 0
+	in.probes, in.deadline = 0, time.Now().Add(remarksTime)
+	r = in.penalise(r)
 	in.remark(r)
 	o := Outcome{Confirmed: true, Summary: r.understood(), Target: r.target.ID, Backward: r.backward, Remarks: r.remarks}
 	if r.box == nil {

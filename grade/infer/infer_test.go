@@ -49,6 +49,15 @@ var scenarios = []struct {
 	{name: "a black box", file: "scratch/swish.py", verdict: grade.Pass, says: []string{"a black box"}},
 	{name: "a wrong black box", file: "scratch/swish.py", edits: []string{"self.z * (1 - self.gate)", "self.z"}, verdict: grade.Fail, bugs: "unknown", says: []string{"net.w1 is off"}},
 	{name: "a loop with no end", file: "scratch/folded.py", edits: []string{"def learn", "def train", "    d3 = a3", "    if eta:\n        while True: a3 = a3\n    d3 = a3"}, verdict: grade.Error, says: []string{"longer than one step"}},
+	{name: "no initialiser", file: "scratch/loose.py", edits: []string{"(1 - hidden**2)", "(1 - hidden)"}, verdict: grade.Fail, bugs: "unknown", says: []string{"4-5-3, tanh then linear, samples as columns", `"line":12`}},
+	{name: "one vector of weights", file: "scratch/unrolled.py", verdict: grade.Pass, says: []string{"4-5-3", "ΣW²"}},
+	{name: "layers added in a loop", file: "scratch/layers.py", edits: []string{"model.add(Dense(2, 6))\nmodel.add(Tanh())", "for fan_in in 2, 6:\n    model.add(Dense(fan_in, 6))\n    model.add(Tanh())"}, verdict: grade.Pass, says: []string{"2-6-6-3"}},
+	{name: "samples as lists", file: "scratch/xor.py", edits: []string{"        for epoch", "        X, y = np.array(X + []), np.array(y)\n        for epoch"}, verdict: grade.Pass},
+	{name: "data loaded in the loop", file: "scratch/batches.py", edits: []string{"l2 / 2", "l2"}, verdict: grade.Pass, says: []string{"6-5-2", "0.5 times the one in the loss"}},
+	{name: "a penalty that makes weights grow", file: "scratch/batches.py", edits: []string{"below + l2", "below - l2", "error + l2", "error - l2"}, verdict: grade.Fail, bugs: "l2-wrong-sign"},
+	{name: "a penalty in the loss alone", file: "scratch/batches.py", edits: []string{" + l2 * w_in", "", " + l2 * w_final", ""}, verdict: grade.Fail, bugs: "missing-l2-term"},
+	{name: "a layer that is never updated", file: "scratch/batches.py", edits: []string{"w_in -= lr * dw_in", "pass"}, verdict: grade.Fail, bugs: "unknown", says: []string{"w_in is right, but the update never applies it"}},
+	{name: "a rate for each layer", file: "scratch/batches.py", edits: []string{"lr * dw_in", "3 * lr * dw_in"}, verdict: grade.Pass},
 	{name: "grown out of a course's code", file: "week3.py", edits: []string{"np.tanh(hidden)", "hidden.clip(0)", "np.tanh(hidden)", "hidden.clip(0)", `(1 - cache["A1"] ** 2)`, `(cache["A1"] > 0)`, "def compute_cost", courseInit + "def compute_cost"}, verdict: grade.Pass, says: []string{"ReLU then sigmoid"}},
 }
 

@@ -3,11 +3,18 @@ package infer
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Names only suggest what to try. Numbers decide.
 
-func pattern(expr string) func(string) bool { return regexp.MustCompile(`(?i)` + expr).MatchString }
+// exact compiles its expression when it is first used, so that other commands do not pay for it.
+func exact(expr string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+	return func(name string) bool { return compiled().MatchString(name) }
+}
+
+func pattern(expr string) func(string) bool { return exact(`(?i)` + expr) }
 
 // What the name of a function or a class suggests.
 var (
@@ -43,8 +50,9 @@ var (
 	heldOutName    = pattern(`val|test`)
 	biasesName     = pattern(`bias|(^|[^a-z])b([^a-z]|[a-z]{0,3}\d*($|[^a-z]))`)
 	periodName     = pattern(`print|log|every|per_|show|decay|curr`)
-	countName      = regexp.MustCompile(`^(m|N|m_train|(n|num|no|number)_?(of_)?(train(ing)?_?)?(samples|examples|train))$`).MatchString
+	countName      = exact(`^(m|N|m_train|(n|num|no|number)_?(of_)?(train(ing)?_?)?(samples|examples|train))$`)
 	penaltyName    = pattern(`^_*(la?mb?a?da?\w*|lam|l[12](_\w+)?|reg|reg_\w+|regulari[sz]ation(_(rate|strength|param\w*|factor))?|weight_decay|wd|drop(out)?(_?(rate|prob\w*|p|ratio))?)$`)
+	squaresName    = pattern(`^_*(la?mb?a?da?_?(l2|2|reg\w*|val\w*|param\w*)?|lambd|lam|l2(_\w+)?|reg|reg_(la\w+|l2|strength|param\w*|rate|factor|coef\w*)|regulari\w+|weight_decay|wd)$`)
 	splitName      = pattern(`^val(id|idation)?_?(split|ratio|frac\w*)$`)
 	activationName = pattern(`^(hidden_)?(activation|act|nonlinearity)(_?(fn|func|function|name|type))?$`)
 	keepName       = pattern(`keep_?(prob|rate)`)
@@ -57,6 +65,9 @@ var (
 	pluralName   = pattern(`sizes|layers|dims|list`)
 	weightsName  = pattern(`weight|theta|syn|(^|[^a-z])w([^a-z]|[a-z]{0,3}\d*($|[^a-z]))|poids|peso`)
 	gradsName    = pattern(`grad|nabla|deriv|delta_?[wb]|(^|[^a-z])d[a-z]?_?d?(w|b|theta)|(w|b|weights?|bias(es)?)\d*_(d|err)`)
+	numberedName = pattern(`^(w|b|theta|weights?|bias(es)?)_?\d$`)
+	vectorName   = pattern(`param|theta|weights|^w$`)
+	countedName  = pattern(`^(n|num|no|number)_|size$`)
 	velocityName = pattern(`veloc|moment|(^|[^a-z])v_?d?[wb]`)
 	// stateName is what an optimiser keeps beside the parameters.
 	stateName = pattern(`veloc|moment|(^|[^a-z])[mvs]_?d?[wb](\d|$|[^a-z])|(^|[^a-z])[mvs]_(weight|bias)|\.[mvs]\[|prev|best|histor|cache`)
@@ -73,15 +84,21 @@ func lastName(path string) string {
 	return path
 }
 
+// label names an item for its author.
+func (it item) label() string {
+	return strings.TrimPrefix(strings.TrimPrefix(it.Path, "own."), "net.")
+}
+
 // biasName returns db1 for dW1, and nabla_b[0] for nabla_w[0].
 var biasName = strings.NewReplacer("own.", "own.", "weights", "biases", "weight", "bias", "W", "b", "w", "b").Replace
 
 // usesData reports whether a line of ours passes on the samples or the targets.
-var usesData = regexp.MustCompile(`[ (=][xy]([,)}]|$)`).MatchString
+var usesData = exact(`[ (=][xy]([,)}]|$)`)
 
 // What a line of Python does.
 var (
-	givesRate   = regexp.MustCompile(`(?m)[ (=]rate([,)}]|$)`).MatchString
-	tinyNumber  = regexp.MustCompile(`e-(0[7-9]|[1-9]\d)$`).MatchString
-	switchesOff = regexp.MustCompile(`(?m)[ (=][01]\.0([,)}]|$)`).MatchString
+	givesRate    = exact(`(?m)[ (=]rate([,)}]|$)`)
+	givesPenalty = exact(`(?m)[ (=]penalty([,)}]|$)`)
+	tinyNumber   = exact(`e-(0[7-9]|[1-9]\d)$`)
+	switchesOff  = exact(`(?m)[ (=][01]\.0([,)}]|$)`)
 )

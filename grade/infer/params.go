@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"github.com/nabla/nabla/nn"
 )
 
@@ -89,12 +91,33 @@ func ends(params []item) (pairs [][2]int) {
 	return append(endsOf(matrices, len(matrices) == len(params)), endsOf(wide, false)...)
 }
 
-// endsOf reads some weights both ways round, and prefers the way in which they fit together.
+// endsOf reads some weights both ways round, and prefers the ways in which they fit
+// together. Their order may be that of their names, so a few are tried in every order.
 func endsOf(matrices []item, biasless bool) [][2]int {
+	const few = 4
 	if len(matrices) == 0 {
 		return nil
 	}
-	var chained, others [][2]int
+	chained, others := stacked(matrices, biasless)
+	if len(matrices) <= few {
+		for _, order := range combin.Permutations(len(matrices), len(matrices)) {
+			var moved []item
+			for _, i := range order {
+				moved = append(moved, matrices[i])
+			}
+			if found, _ := stacked(moved, biasless); !strings.HasSuffix(moved[0].Path, "]") {
+				chained = append(chained, found...)
+			}
+		}
+	}
+	if chained == nil {
+		return others
+	}
+	return chained
+}
+
+// stacked returns the ends of weights in this order: those of the ways round that fit, and the others.
+func stacked(matrices []item, biasless bool) (chained, others [][2]int) {
 	for in := range 2 {
 		sides := func(it item) (int, int) {
 			if len(it.Shape) == 1 {
@@ -118,8 +141,5 @@ func endsOf(matrices []item, biasless bool) [][2]int {
 			others = append(others, found...)
 		}
 	}
-	if chained == nil {
-		return others
-	}
-	return chained
+	return chained, others
 }

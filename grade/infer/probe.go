@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nabla/nabla/grade/python"
 	"github.com/nabla/nabla/grade/worker"
@@ -138,19 +139,30 @@ const (
 	maxStops        = 2
 )
 
+// The clock stops only code whose single lines are slow, which no count shows.
+const (
+	maxTime     = 10 * time.Second
+	remarksTime = 2 * time.Second
+)
+
 var errSpent = &setback{worker.Raised{Message: "it takes too long to try"}, true}
 
 // prober runs lines in the session.
 type prober struct {
-	ctx     context.Context
-	session *python.Session
-	probes  int
-	stops   int
+	ctx      context.Context
+	session  *python.Session
+	probes   int
+	stops    int
+	deadline time.Time
 	// err is nabla's own fault, after which every probe fails.
 	err error
 }
 
-func (p *prober) spent() bool { return p.err != nil || p.stops >= maxStops || p.probes >= maxProbes }
+func (p *prober) late() bool { return time.Now().After(p.deadline) }
+
+func (p *prober) spent() bool {
+	return p.err != nil || p.stops >= maxStops || p.probes >= maxProbes || p.late()
+}
 
 // ask calls a function of the adapter in use, and returns nil or what went wrong.
 func (p *prober) ask(function string, target int, argument, result any) *setback {

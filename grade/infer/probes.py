@@ -33,7 +33,7 @@ class EndlessError(BaseException):
 def probe(student: Student, request: Json) -> Json:
     case = SimpleNamespace(inputs=_decode(request["inputs"]), given=_decode(request["given"]))
     scope = {"np": np, "Loop": Loop, "student": student, "own": Own(student), "case": case}
-    ours = {*scope, "x", "y", "rate", "rows", "inputs", "outputs", "__builtins__"}
+    ours = {*scope, "x", "y", "rate", "penalty", "rows", "inputs", "outputs", "__builtins__"}
     reply: Json = {}
 
     def survey(data: bool) -> list[Json]:

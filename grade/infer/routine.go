@@ -11,8 +11,8 @@ import (
 )
 
 // routine is one way to build the file's network and take it through a
-// backward pass, as lines of Python. They may use x, y, rate, rows, inputs and
-// outputs, and own for the file's globals.
+// backward pass, as lines of Python. They may use x, y, rate, penalty, rows,
+// inputs and outputs, and own for the file's globals.
 type routine struct {
 	build, run []string
 	// target is the definition that the lines are run for, and backward the one to name.
@@ -27,6 +27,8 @@ type routine struct {
 	// composed says that we chose the order of the calls, and supplied that we
 	// also passed the error at the output, whose sign is then not the author's.
 	composed, supplied bool
+	// partial says that the lines may hold only a part of the update.
+	partial bool
 	// guessed says that some argument was chosen with no name to go by.
 	guessed bool
 	// momentum says that the network was seen to keep a velocity.
@@ -48,7 +50,7 @@ func (f *facts) routines(wanted string) (all []routine) {
 	for _, l := range slices.Backward(f.Loops) {
 		if l.Owner == 0 && l.trains() {
 			w := &wiring{facts: f}
-			driven = append(driven, w.paused(l, map[string]string{}))
+			driven = append(driven, w.paused(l, map[string]string{}, true))
 		}
 	}
 	for _, r := range slices.Concat(driven, composed) {
@@ -118,6 +120,9 @@ func (f *facts) networks(s style) (all []*wiring) {
 		if w.construct(class) {
 			all = append(all, w)
 		}
+		if s == authorsSizes {
+			all = append(all, f.assembled(class)...)
+		}
 	}
 	all = append(all, &wiring{facts: f, style: s, known: map[string]string{}})
 	rank := func(w *wiring) int {
@@ -170,7 +175,7 @@ func (w *wiring) drivers() (all []routine) {
 		if l, loops := w.trainingLoop(d); loops {
 			w := w.fork()
 			if values, ok := w.arguments(d, false); ok {
-				all = append(all, w.paused(l, values))
+				all = append(all, w.fork().paused(l, maps.Clone(values), false), w.paused(l, values, true))
 			}
 			if !slices.ContainsFunc(d.Params, epochsName) {
 				continue
@@ -182,37 +187,4 @@ func (w *wiring) drivers() (all []routine) {
 		}
 	}
 	return all
-}
-
-// paused returns the routine that takes one turn of a training loop.
-func (w *wiring) paused(l loop, given map[string]string) routine {
-	hasData := slices.Contains(slices.Collect(maps.Values(given)), "x")
-	for _, name := range l.Names {
-		value := variable(name, l.Names)
-		data, constant := value == "x" || value == "y", slices.Contains(l.Constants, name)
-		if given[name] == "" && !slices.Contains(w.target.Params, name) && (!data || (!hasData || heldOutName(name)) && !constant) && (l.Owner == 0 || !countName(name)) {
-			given[name] = value
-		}
-	}
-	if w.target.Class != "" && !w.target.Static {
-		given["self"] = "net"
-	}
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		value := given[name]
-		if value == "1" && epochsName(name) {
-			value = "2" // some count from 1, and only one turn is taken
-		}
-		if value != "" {
-			pairs = append(pairs, fmt.Sprintf("%q: %s", name, value))
-		}
-	}
-	cell := ""
-	if l.Cell > 0 {
-		cell = fmt.Sprintf(", cell=%d", l.Cell)
-	}
-	w.build = append(w.build, fmt.Sprintf("own = Loop(student, %d, {%s}%s)", l.Line, strings.Join(pairs, ", "), cell))
-	w.run, w.calls, w.locals = []string{"own.turn()"}, l.Calls, l.Names
-	w.stepper = cmp.Or(w.stepper, fmt.Sprintf("the loop at line %d", l.Line))
-	return w.routine
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/nabla/nabla/nn"
 )
@@ -18,6 +19,7 @@ const rate = 0.0625
 type form struct {
 	x, y    string // what follows the case's array, in Python
 	columns bool
+	lists   bool
 	alone   bool // it is for one sample only
 }
 
@@ -35,6 +37,7 @@ func forms(outputs int) []form {
 		{x: "[:, :, None]", y: "[:, :, None]", columns: true}, {x: "[:, None]", y: "[:, None]"},
 		{x: "", y: ".T"}, {x: ".T", y: "", columns: true}, {x: "[:, :, None]", y: flat, columns: true},
 		{x: "[0]", y: ".T", alone: true}, {x: ".T", y: flat + "[0]", columns: true, alone: true},
+		{x: ".tolist()", y: ".tolist()", lists: true}, {x: ".tolist()", y: flat, lists: true}, {x: "[0].tolist()", y: "[0].tolist()", lists: true, alone: true},
 	}
 	if outputs > 1 {
 		all = append(all, form{x: "", y: labels + "[:, None]"}, form{x: ".T", y: labels + "[None]", columns: true})
@@ -49,18 +52,29 @@ type setting struct {
 	inputs, outputs, rows int
 	// knobs are lines that set the rate and the like where the network keeps them.
 	knobs []string
+	// penalty is the value for settings that are named like an L2 penalty.
+	penalty float64
 }
 
 // lines returns the Python that makes the data and builds the network.
 func (s setting) lines() []string {
-	return slices.Concat([]string{
+	lines := []string{
 		`rows, inputs = case.given["x"].shape`,
 		`outputs = case.given["y"].shape[1]`,
 		`x = case.given["x"]` + s.x + ".copy()",
 		`y = case.given["y"]` + s.y + ".copy()",
 		fmt.Sprint("rate = ", rate),
-	}, s.build, s.knobs)
+	}
+	if s.takesPenalty() {
+		lines = append(lines, fmt.Sprintf("penalty = %.2f", s.penalty))
+	}
+	return slices.Concat(lines, s.build, s.knobs)
 }
+
+// source returns all the lines that touch the file's code.
+func (s setting) source() string { return strings.Join(slices.Concat(s.build, s.knobs, s.run), "\n") }
+
+func (s setting) takesPenalty() bool { return givesPenalty(s.source()) }
 
 // batchRows differs from every width that we choose, and has room for each class.
 func batchRows(outputs int) int {

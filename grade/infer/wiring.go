@@ -31,6 +31,7 @@ type wiring struct {
 	known map[string]string
 	// made holds the variables of the parameters, and result those of the forward pass.
 	made, result []string
+	passed       int // how many of made have been passed by their order alone
 	hidden       int // how many widths have been given out
 }
 
@@ -114,7 +115,7 @@ func (w *wiring) prediction() string {
 // name makes a variable of ours for one of the author's.
 func (w *wiring) name(authors string) string {
 	variable := authors
-	if slices.Contains(strings.Fields("x y np own net case student rate rows inputs outputs list zip Loop Answer"), authors) {
+	if slices.Contains(strings.Fields("x y np own net case student rate penalty rows inputs outputs list zip Loop Answer"), authors) {
 		variable += "_"
 	}
 	w.known[strings.ToLower(authors)] = variable

@@ -6,9 +6,9 @@ import ast
 import copy
 import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from types import CodeType
 from typing import Any, Callable
 
@@ -18,12 +18,13 @@ from .budget import Budget, TooCostly
 from .case import Unfit
 from .compiler import Compiled, compile_tree
 from .namespace import Namespace
-from .standins import Unavailable
+from .standins import StandIn, Unavailable
 from .steps import Module, Step
 from .student import Student
 from .syntax import NAMED, Facts, last_name, root
 
 _REPORTING = re.compile(r"print|append|write|accura|evaluat|test|valid|score|plot|save")
+_UNLOADED = (Unavailable, OSError, NameError)
 
 
 class Own:
@@ -45,7 +46,9 @@ class Loop(Own):
     """The training loop at a line, in the target or at the top level, paused before it begins.
 
     The statements that lead up to it have run, but the given names keep the given
-    values. Its variables are attributes, and turn() runs its body once.
+    values. Its variables are attributes, and turn() runs its body once. Where the
+    body cannot load its data, the given values stand in. Any other statement can
+    be paused at too.
     """
 
     _turn: Callable[[], None]
@@ -54,13 +57,27 @@ class Loop(Own):
     def __init__(self, student: Student, line: int, given: dict[str, Any], cell: int = 0) -> None:
         super().__init__(student)
         home = student._home[0]
-        data = frozenset(name for name, value in given.items() if isinstance(value, np.ndarray))
+        data = frozenset(
+            name for name, value in given.items() if isinstance(value, (np.ndarray, list))
+        )
         split = _split(home.module, cell, line, frozenset(given), data)
         self.__dict__.update(_turn=split.turn(home), _failures=[])
         for name in split.stores:  # so that they are put back when the case ends
             student.set(name, None)
             del home.globals[name]
-        hooks = {"_nabla_first": _first, "_nabla_missing": Unavailable}
+
+        def keep() -> None:
+            home.globals.update(
+                {name: given[name] for name in data if isinstance(home.globals[name], StandIn)}
+            )
+
+        hooks = {
+            "_nabla_first": _first,
+            "_nabla_items": _items,
+            "_nabla_keep": keep,
+            "_nabla_missing": Unavailable,
+            "_nabla_unloaded": _UNLOADED,
+        }
         for name, value in {
             **(_defaults(student) if split.inside else {}),
             **hooks,
@@ -89,6 +106,16 @@ def _first(items: Iterable[object]) -> Iterable[object]:
     return (items.start,) if isinstance(items, range) else islice(items, 1)
 
 
+def _items(items: Callable[[], Iterable[object]], spare: Callable[[], object]) -> Iterator[object]:
+    """Go through the items, or if not even one can be loaded, through the spare one."""
+    try:
+        rest = iter(items())
+        first = list(islice(rest, 1))
+    except _UNLOADED:
+        return iter([spare()])
+    return chain(first, rest)
+
+
 def _defaults(student: Student) -> dict[str, Any]:
     params = inspect.signature(student.target.value).parameters.values()
     empty: dict[object, object] = {
@@ -106,7 +133,12 @@ class _Split:
     """A loop's body, and the statements before it that it depends on, compiled."""
 
     def __init__(
-        self, step: Step, loop: ast.stmt, before: list[tuple[Step, ast.stmt]], inside: bool
+        self,
+        step: Step,
+        loop: ast.stmt,
+        before: list[tuple[Step, ast.stmt]],
+        data: frozenset[str],
+        inside: bool,
     ) -> None:
         self.inside = inside
         self.stores = set().union(*(Facts(node).stores for _, node in [*before, (step, loop)]))
@@ -115,7 +147,8 @@ class _Split:
         # As a function it can be traced like any other, to find a faulty line.
         names = ", ".join(sorted({*Facts(loop).stores, "_nabla_turn"}))
         function: Any = ast.parse(f"def loop(): global {names}").body[0]
-        function.body.append(_Lifted(step, returns=True).visit(_once(copy.deepcopy(loop))))
+        fed = _Fed(data).generic_visit(_once(copy.deepcopy(loop)))
+        function.body.append(_Lifted(step, returns=True).visit(fed))
         lifted = copy.copy(step)
         lifted.node = ast.fix_missing_locations(function)
         self._code = Compiled(lifted).code
@@ -134,20 +167,24 @@ def _split(
     module: Module, cell: int, line: int, given: frozenset[str], data: frozenset[str]
 ) -> _Split:
     for step in (step for step in module.steps if step.cell == cell):
-        if isinstance(step.node, (ast.For, ast.While)) and step.node.lineno == line:
+        if not step.defines and step.node.lineno == line:
             earlier = [
                 (s, s.node) for s in module.steps[: step.index] if not (s.defines or s.imports)
             ]
             return _Split(
-                step, step.node, _needed(module, step.node, earlier, given, data), inside=False
+                step,
+                step.node,
+                _needed(module, step.node, earlier, given, data),
+                data,
+                inside=False,
             )
         for function in ast.walk(step.node):
             body = function.body if isinstance(function, ast.FunctionDef) else []
             for i, node in enumerate(body):
-                if isinstance(node, (ast.For, ast.While)) and node.lineno == line:
+                if node.lineno == line:
                     earlier = [(step, statement) for statement in body[:i]]
                     return _Split(
-                        step, node, _needed(module, node, earlier, given, data), inside=True
+                        step, node, _needed(module, node, earlier, given, data), data, inside=True
                     )
     raise Unfit(f"there is no loop at line {line}")
 
@@ -192,9 +229,9 @@ def reached(module: Module, names: Iterable[str]) -> set[str]:
 
 def _once(loop: Any) -> ast.stmt:
     """Rewrite a loop to take one turn, and to do without the reports that it cannot make."""
-    if isinstance(loop, ast.While):
+    if not isinstance(loop, ast.For):
         once: Any = ast.parse("for _nabla_turn in (0,): pass").body[0]
-        once.body = loop.body
+        once.body = loop.body if isinstance(loop, ast.While) else [loop]
         loop = ast.copy_location(once, loop)
     loop.iter, loop.orelse = ast.Call(ast.Name("_nabla_first", ast.Load()), [loop.iter], []), []
     for i, node in enumerate(loop.body):
@@ -202,12 +239,45 @@ def _once(loop: Any) -> ast.stmt:
         reports = isinstance(node, ast.If) or _REPORTING.search(called)
         caught = "(Exception, _nabla_missing)" if reports else "_nabla_missing"
         if reports or isinstance(node, ast.Assign):
-            attempt: Any = ast.parse(f"try: pass\nexcept {caught}: pass").body[0]
-            for part in ast.walk(attempt):
-                ast.copy_location(part, node)
-            attempt.body, loop.body[i] = [node], attempt
+            loop.body[i] = _attempt(node, f"except {caught}: pass")
     result: ast.stmt = loop
     return result
+
+
+def _attempt(node: ast.stmt, clauses: str) -> ast.Try:
+    attempt: Any = ast.parse(f"try: pass\n{clauses}").body[0]
+    for part in ast.walk(attempt):
+        ast.copy_location(part, node)
+    attempt.body = [node]
+    result: ast.Try = attempt
+    return result
+
+
+class _Fed(ast.NodeTransformer):
+    """Makes the statements in a loop do with the given data where they cannot load their own."""
+
+    def __init__(self, data: frozenset[str]) -> None:
+        self._data = data
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        stores = Facts(node).stores
+        if stores and stores <= self._data:
+            return _attempt(node, "except _nabla_unloaded: pass\nfinally: _nabla_keep()")
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        if Facts(node).stores & self._data:
+            spare = re.sub(
+                r"\w+", lambda m: m[0] if m[0] in self._data else "0", ast.unparse(node.target)
+            )
+            call: Any = ast.parse(f"_nabla_items(lambda: 0, lambda: ({spare}))", mode="eval").body
+            for part in ast.walk(call):
+                ast.copy_location(part, node.iter)
+            call.args[0].body, node.iter = node.iter, call
+        return self.generic_visit(node)
 
 
 def _compile(step: Step, node: ast.stmt) -> CodeType:

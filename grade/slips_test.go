@@ -19,11 +19,11 @@ import (
 	"github.com/nabla/nabla/oracle/diagnose"
 )
 
-// slip is a right solution with one line changed.
+// slip is a right solution with a line changed for each of its bugs.
 type slip struct {
 	assignment, part, function string
-	bug, edit                  string
-	at                         Place
+	file, edit                 string
+	bugs                       []Bug
 }
 
 // TestSlips plants slips in the solutions of testdata/slips. Each must get its
@@ -33,25 +33,12 @@ func TestSlips(t *testing.T) {
 	var checker Checker
 	total, unknown, exact := 0, 0, 0
 	for _, archive := range archives {
-		slips, files := readSlips(t, archive)
+		files := fstest.MapFS{}
+		slips := readSlips(t, archive, files)
 		r := startSlips(t, &checker, files)
 		for _, s := range slips {
-			bugs := r.bugsOfSlip(t, s)
-			if total++; s.bug == diagnose.Unknown {
-				unknown++
-			}
-			if len(bugs) != 1 || bugs[0].Name != s.bug {
-				t.Errorf("%s: %s: got %v, want %s alone", archive, s.edit, namesOf(bugs), s.bug)
-				continue
-			}
-			switch got := bugs[0].Place; {
-			case got.String() == s.at.String():
-				exact++
-			case got.Line == 0:
-				t.Logf("%s: %s: no line", archive, s.edit)
-			default:
-				t.Errorf("%s: %s: blamed %v (%s), want %v", archive, s.edit, got, got.Source, s.at)
-			}
+			exact += s.judge(t, r.bugsOfSlip(t, s))
+			total, unknown = total+len(s.bugs), unknown+strings.Count(s.edit, diagnose.Unknown+": ")
 		}
 		r.worker.Close()
 	}
@@ -59,6 +46,25 @@ func TestSlips(t *testing.T) {
 	if len(archives) < 6 || total < 60 || 3*unknown < total || 10*exact < 9*total {
 		t.Error("want 6 solutions and 60 slips, a third of them outside the catalogue, and 90% with their line")
 	}
+}
+
+// judge reports each wrong name and wrong line, and returns how many lines are right.
+func (s slip) judge(t *testing.T, bugs []Bug) (exact int) {
+	if !slices.Equal(namesOf(bugs), namesOf(s.bugs)) {
+		t.Errorf("%s: %s: got %v", s.file, s.edit, namesOf(bugs))
+		return 0
+	}
+	for _, want := range s.bugs {
+		switch got := bugs[slices.IndexFunc(bugs, func(b Bug) bool { return b.Name == want.Name })].Place; {
+		case got.String() == want.Place.String():
+			exact++
+		case got.Line == 0:
+			t.Logf("%s: %s: no line", s.file, s.edit)
+		default:
+			t.Errorf("%s: blamed %v (%s), want %v", s.edit, got, got.Source, want.Place)
+		}
+	}
+	return exact
 }
 
 func TestBookExampleGetsItsLines(t *testing.T) {
@@ -71,7 +77,7 @@ func TestBookExampleGetsItsLines(t *testing.T) {
 	const others = "wrong-layer-preactivation 32 wrong-gradient-slot 34"
 	for file, want := range map[string]string{"book.py": "activation-for-derivative 29 " + others, "mended.py": others} {
 		var got []string
-		for _, bug := range r.bugsOfSlip(t, slip{assignment: "nielsen", part: "backprop", function: "backprop", at: Place{File: file}}) {
+		for _, bug := range r.bugsOfSlip(t, slip{assignment: "nielsen", part: "backprop", function: "backprop", file: file}) {
 			got = append(got, bug.Name, fmt.Sprint(bug.Line))
 		}
 		if strings.Join(got, " ") != want {
@@ -87,42 +93,49 @@ func TestCallTooLongToTraceKeepsItsName(t *testing.T) {
 	}
 	busy := strings.Replace(string(lecture), " * (1 - A1**2)", "; sum(k + 0.5 for k in range(20_000))", 1)
 	r := startSlips(t, new(Checker), fstest.MapFS{"busy.py": {Data: []byte(busy)}})
-	bugs := r.bugsOfSlip(t, slip{assignment: "lecture", part: "tanh", function: "зворотний_прохід", at: Place{File: "busy.py"}})
+	bugs := r.bugsOfSlip(t, slip{assignment: "lecture", part: "tanh", function: "зворотний_прохід", file: "busy.py"})
 	if len(bugs) != 1 || bugs[0].Name != "missing-activation-derivative" || bugs[0].Line != 0 {
 		t.Errorf("got %v at %v, want the name without a line", namesOf(bugs), bugs)
 	}
 }
 
 // readSlips reads an archive of a list of slips and a solution. The list has
-// lines "@ assignment part function" and "bug: old => new". Each slip gets a
-// file of its own, so that one process can serve them all.
-func readSlips(t testing.TB, name string) (slips []slip, files fstest.MapFS) {
+// lines "@ assignment part function" and "bug: old => new", with " && " between
+// bugs. Each slip gets a file of its own, so that one process can serve them all.
+func readSlips(t testing.TB, name string, files fstest.MapFS) (slips []slip) {
 	archive, err := txtar.ParseFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	solution, extension := string(archive.Files[1].Data), path.Ext(archive.Files[1].Name)
-	files = fstest.MapFS{}
 	var s slip
 	for line := range strings.Lines(string(archive.Files[0].Data)) {
 		if words := strings.Fields(line); words[0] == "@" {
 			s.assignment, s.part, s.function = words[1], words[2], words[3]
 			continue
 		}
-		s.bug, s.edit, _ = strings.Cut(strings.TrimSpace(line), ": ")
-		old, changed, _ := strings.Cut(s.edit, " => ")
-		if strings.Count(solution, old) != 1 {
-			t.Fatalf("%s: %q is not there exactly once", name, old)
+		s.file, s.edit, s.bugs = fmt.Sprint(strings.TrimSuffix(filepath.Base(name), ".txtar"), len(slips), extension), strings.TrimSpace(line), nil
+		text := solution
+		for edit := range strings.SplitSeq(s.edit, " && ") {
+			bug, edit, _ := strings.Cut(edit, ": ")
+			old, changed, _ := strings.Cut(edit, " => ")
+			if strings.Count(text, old) != 1 {
+				t.Fatalf("%s: %q is not there exactly once", name, old)
+			}
+			before, after, _ := strings.Cut(text, old)
+			cells := strings.Split(before, cellBreak)
+			at := Place{File: s.file, Line: Line(1 + strings.Count(cells[len(cells)-1], "\n"))}
+			if extension == ".ipynb" {
+				at.Cell = len(cells)
+			}
+			text, s.bugs = before+changed+after, append(s.bugs, Bug{Name: bug, Place: at})
 		}
-		before, after, _ := strings.Cut(solution, old)
-		text, cells := before+changed+after, strings.Split(before, cellBreak)
-		s.at = Place{File: fmt.Sprint("slip", len(slips), extension), Line: Line(1 + strings.Count(cells[len(cells)-1], "\n"))}
 		if extension == ".ipynb" {
-			text, s.at.Cell = notebookOf(text), len(cells)
+			text = notebookOf(text)
 		}
-		slips, files[s.at.File] = append(slips, s), &fstest.MapFile{Data: []byte(text)}
+		slips, files[s.file] = append(slips, s), &fstest.MapFile{Data: []byte(text)}
 	}
-	return slips, files
+	return slips
 }
 
 const cellBreak = "# %%\n"
@@ -164,7 +177,7 @@ func (r *run) bugsOfSlip(t testing.TB, s slip) []Bug {
 	must(r.use(t.Context(), a))
 	part := a.Parts[slices.IndexFunc(a.Parts, func(p assignment.Part) bool { return p.Name == s.part })]
 	definition := r.definitions[slices.IndexFunc(r.definitions, func(d python.Definition) bool {
-		return d.File == s.at.File && d.Name == s.function
+		return d.File == s.file && d.Name == s.function
 	})]
 	tried := trial{target: definition.ID, reading: part.AllReadings()[0]}
 	must(r.probe(t.Context(), &tried))
@@ -187,5 +200,6 @@ func namesOf(bugs []Bug) (names []string) {
 	for _, bug := range bugs {
 		names = append(names, bug.Name)
 	}
+	slices.Sort(names)
 	return names
 }

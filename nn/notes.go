@@ -27,7 +27,7 @@ func (p *Pass) noteChainRule() {
 	p.note("y/a", l, p.broadcast(p.y, a, func(y, a float64) float64 { return y / a }))
 	if loss == BinaryCrossEntropy {
 		p.note("(1−y)/(1−a)", l, p.broadcast(p.y, a, func(y, a float64) float64 { return (1 - y) / (1 - a) }))
-		p.note("a(1−a)", l, slope(p, Sigmoid, p.Z[l], a))
+		p.note("slope", l, slope(p, Sigmoid, p.Z[l], a))
 	}
 }
 

@@ -34,9 +34,18 @@ func shaped(a nn.Array, shape ...int) nn.Array {
 }
 
 func broadcast(a, b nn.Array, f func(a, b float64) float64) nn.Array {
+	if slices.Equal(a.Shape, b.Shape) && len(a.Data) == len(b.Data) { // the usual case, and worth being quick
+		out := nn.Array{Shape: a.Shape, Data: make([]float64, len(a.Data))}
+		for i, v := range a.Data {
+			out.Data[i] = f(v, b.Data[i])
+		}
+		return out
+	}
 	axes := max(len(a.Shape), len(b.Shape))
-	padded := func(shape []int) []int { return append(slices.Repeat([]int{1}, axes-len(shape)), shape...) }
-	ofA, ofB, shape := padded(a.Shape), padded(b.Shape), make([]int, axes)
+	lengths := slices.Repeat([]int{1}, 3*axes)
+	ofA, ofB, shape := lengths[:axes], lengths[axes:2*axes], lengths[2*axes:]
+	copy(ofA[axes-len(a.Shape):], a.Shape)
+	copy(ofB[axes-len(b.Shape):], b.Shape)
 	for i := range shape {
 		if shape[i] = max(ofA[i], ofB[i]); ofA[i] != ofB[i] && min(ofA[i], ofB[i]) != 1 {
 			return nn.Array{}

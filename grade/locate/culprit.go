@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nabla/nabla/nn"
@@ -11,20 +12,53 @@ func (q *inquiry) culprit() Place {
 	if len(q.wrong) == 0 {
 		return Place{}
 	}
+	if line, found := q.stretched(); found {
+		return line
+	}
 	if ends := q.wrong[0].events; len(ends) == 1 && ends[0].kind == crashed {
 		return q.beforeCrash(ends[0])
 	}
-	if line := q.dividedAgain(); line.Line > 0 {
-		return line
+	if lacking := q.divisionsLacking(); lacking < 0 {
+		return q.dividedAgain()
+	} else if lacking == 1 {
+		return q.unscaled()
 	}
-	e, cure := q.firstMiss()
+	if first := q.where(q.doubtful); len(first) > 0 && q.misshapen(first[0]) {
+		if lines := q.operandSlips(first[0]); len(lines) > 0 {
+			return sole(lines)
+		}
+	}
+	line := q.lineOfMiss(q.firstMiss())
+	if q.leavesUnexplained(line) {
+		return Place{}
+	}
+	return line
+}
+
+// leavesUnexplained reports whether a wrong result is made of right values alone, and not by way of
+// this line. The fault is then in what steers the code, such as the bounds of a loop.
+func (q *inquiry) leavesUnexplained(line Place) bool {
+	return len(q.symptoms.arrays) == 0 && slices.ContainsFunc(q.wrong, func(r result) bool {
+		behind := q.behind(r.events...)
+		return len(r.events) > 0 && r.ratio(q.tolerance) == 0 && !slices.ContainsFunc(q.events, func(e *event) bool {
+			return behind.has(e) && (q.doubtful(e) || e.Place == line || q.open(e) && q.blame(e) == line)
+		})
+	})
+}
+
+// lineOfMiss returns the line that answers for an event that stands where the cure belongs.
+func (q *inquiry) lineOfMiss(e *event, cure nn.Array) Place {
 	switch {
 	case e == nil:
 		return q.misplaced()
+	case q.inheritsScale(e, cure) || q.givenCure(e, cure):
+		return Place{}
+	case q.inheritsSize(e, cure):
+		return sole(q.wrongSource(e, cure))
 	case q.isRight(e) && len(e.carried) > 1:
 		return q.soleWriter(e)
 	case q.isRight(e) || e.constant:
-		return q.blame(q.misuse(e, cure))
+		return q.misuse(e, cure)
 	}
 	return q.origin(e)
 }
@@ -33,7 +67,7 @@ func (q *inquiry) culprit() Place {
 // belongs, with that value if it is known.
 func (q *inquiry) firstMiss() (*event, nn.Array) {
 	const mostDoubtful = 64 // the fault is among the first
-	r := replayer{inquiry: q, operations: map[*event]operation{}}
+	r := newReplayer(q)
 	near := q.nearDoubt(mostDoubtful)
 	var miss *event
 	var best cure
@@ -41,26 +75,53 @@ func (q *inquiry) firstMiss() (*event, nn.Array) {
 		if miss != nil && e.time > best.mended[0].time {
 			break
 		}
-		if q.setting(e) || q.feedsUnprovenHelper(e) {
+		if q.setting(e) {
 			continue
 		}
-		// A value that is only handed on was tried where it was made.
+		// A value that is only handed on was tried where it was made, unless it has other uses too.
 		fresh := len(e.carried) > 1 || !slices.ContainsFunc(e.carried, func(in *event) bool {
-			return q.open(in) && in.size <= e.size && in.kind != outside && !q.feedsUnprovenHelper(in)
+			return q.open(in) && in.size <= e.size && in.kind != outside && !q.feedsUnprovenHelper(in) && (e.size == 1 || len(in.consumers) == 1 || !q.isRight(e))
 		})
 		if fresh && near.has(e) && (e.constant || q.isRight(e) || !e.flat() && !q.explained.has(e)) {
-			if c := r.cureFor(e); len(c.mended) > len(best.mended) {
+			if c := r.cureFor(e); len(c.mended) > len(best.mended) && (!q.feedsUnprovenHelper(e) || q.mendsSeveralCalls(c)) {
 				miss, best = e, c
 			}
 		}
 		switch {
+		case q.feedsUnprovenHelper(e):
 		case q.symptomatic(e) && q.leadsAstray(e) && (miss == e || !slices.Contains(best.mended, e) || q.isRight(e) && q.isRight(miss) && !miss.moves()):
 			return e, q.cureOf(e)
 		case q.doubtful(e) && miss == nil && q.delivers(e):
 			return e, nn.Array{}
 		}
 	}
+	q.vouch(best, miss)
 	return miss, best.Array
+}
+
+// inheritsScale reports whether an event is off by a factor that a term from another line is off by too.
+// That line may have meant to leave the factor to this one.
+func (q *inquiry) inheritsScale(e *event, cure nn.Array) bool {
+	ratio, behind := result{got: e.Array, want: cure}.ratio(q.tolerance), q.behind(e)
+	return ratio != 0 && math.Abs(ratio-1) > q.tolerance && e.size > 1 && slices.ContainsFunc(q.events, func(term *event) bool {
+		return behind.has(term) && term.kind == bound && term.Place != e.Place && term.size > 1 && !term.constant && !q.needed.has(term) &&
+			q.right.of(term.value).factor != 1 && q.right.match(scaled(term.Array, 1/ratio)).factor == 1
+	})
+}
+
+// inheritsSize reports whether a named bug's value has its operand's size, and that is not the cure's.
+func (q *inquiry) inheritsSize(e *event, cure nn.Array) bool {
+	return !q.isRight(e) && q.symptomatic(e) && len(cure.Data) > 0 && len(q.symptoms.of(e.value).array.Data) != len(cure.Data) &&
+		e.size > 1 && slices.ContainsFunc(e.inputs, func(in *event) bool { return in.size == e.size && !q.isRight(in) })
+}
+
+// givenCure reports whether a helper was given the very value that it should have returned.
+// The caller has then either prepared its argument wrongly or need not have called it.
+func (q *inquiry) givenCure(e *event, cure nn.Array) bool {
+	wanted, behind := q.only(cure), q.behind(e)
+	return q.doubtful(e) && q.symptomatic(e) && slices.ContainsFunc(q.events, func(in *event) bool {
+		return behind.has(in) && in.kind == computed && in.frame < e.frame && in.size == e.size && wanted.of(in.value).found() && q.frames[e.frame].parent >= in.frame
+	})
 }
 
 // setting reports whether an event is a value from outside the code, or merely hands on one such as a learning rate.
@@ -157,10 +218,12 @@ func (q *inquiry) origin(wrong *event) Place {
 	if len(lines) == 0 {
 		lines = q.lines(func(e *event) bool { return behind.has(e) && q.doubtful(e) })
 	}
-	if len(lines) > 1 {
+	if len(lines) > 1 && q.passesOn(wrong) {
+		lines = slices.DeleteFunc(lines, func(line Place) bool { return line == q.blame(wrong) })
+	} else if len(lines) > 1 || adds(wrong) || wrong.moves() {
 		// One slip accounts for all that is wrong.
 		lines = slices.DeleteFunc(lines, func(line Place) bool {
-			return !q.covers(func(e *event) bool { return q.open(e) && q.blame(e) == line })
+			return !q.covers(func(e *event) bool { return (q.open(e) || q.suspect.has(e) && !q.needed.has(e)) && q.blame(e) == line })
 		})
 	}
 	return sole(lines)
@@ -169,11 +232,21 @@ func (q *inquiry) origin(wrong *event) Place {
 // lines returns those that answer for the events that pass a test, each once.
 func (q *inquiry) lines(test func(*event) bool) (lines []Place) {
 	for _, e := range q.where(test) {
-		if line := q.blame(e); !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
+		lines = including(lines, q.blame(e))
 	}
 	return lines
+}
+
+func including(lines []Place, line Place) []Place {
+	if slices.Contains(lines, line) {
+		return lines
+	}
+	return append(lines, line)
+}
+
+// passesOn reports whether an event was given a wrong value, and its expression works on right ones.
+func (q *inquiry) passesOn(e *event) bool {
+	return !q.firstHarm(e) && slices.ContainsFunc(q.events, func(other *event) bool { return other.site == e.site && q.needed.has(other) })
 }
 
 // sole returns the one line in a list, and otherwise none.
@@ -191,7 +264,7 @@ func (q *inquiry) negated(e *event) bool {
 
 // steers reports whether an event is an index or a test that nothing right has borne out.
 func (q *inquiry) steers(e *event) bool {
-	if !q.open(e) || !e.flat() || e.size != 1 {
+	if !q.open(e) || !e.flat() || e.size != 1 || e.chooses() {
 		return false
 	}
 	return e.kind == bound && e.moves() && e.constant && len(e.consumers) == 0 && e.inputs[0].kind == computed ||

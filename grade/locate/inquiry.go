@@ -3,7 +3,6 @@ package locate
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,10 +21,14 @@ type inquiry struct {
 	// symptoms holds the intermediates that a named bug changes, as it has them,
 	// and cures the same ones without it.
 	symptoms, cures *known
-	present         *known // every number that was computed; made on first use
+	operations      map[*event]operation
+	owed            *known // see due
+	// The right arrays begin with the case's own, up to given, and go on with the forward pass's.
+	given, forward int
+	present        *known // every number that was computed; made on first use
 
 	wrong []result
-	// raised is the type of the exception that ended the call.
+	// raised is the type and the message of the exception that ended the call.
 	raised string
 	// suspect holds what a wrong result depends on, and cleared what a right value does.
 	suspect, cleared events
@@ -35,7 +38,7 @@ type inquiry struct {
 	repeated events
 
 	// For each line, the frames in which it worked and the lines that called it
-	// where it did not. Both are made on first use.
+	// where it did not.
 	proven  map[Place][]int
 	callers map[Place][]Place
 }
@@ -49,8 +52,8 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	if err != nil {
 		return nil
 	}
-	q := &inquiry{trace: t, tolerance: tolerance, samples: samples(c)}
-	var delivered []*event
+	q := &inquiry{trace: t, tolerance: tolerance, samples: samples(c), operations: map[*event]operation{}}
+	var results []result
 	for i, got := range slices.Concat(answer.Grads, answer.Outputs) {
 		r := result{got: got}
 		if i < len(answer.Grads) {
@@ -58,8 +61,14 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 		} else {
 			r.want = outputs[slices.IndexFunc(outputs, func(a nn.Array) bool { return a.Name == got.Name })]
 		}
-		right := same(r.got, r.want, 10*tolerance)
-		if r.events = q.deliverers(got, right); right {
+		r.right = same(r.got, r.want, 10*tolerance)
+		r.events = q.deliverers(got, r.right)
+		results = append(results, r)
+	}
+	untangle(results[:len(answer.Grads)])
+	var delivered []*event
+	for i, r := range results {
+		if r.right {
 			delivered = append(delivered, r.events...)
 		} else if i < len(answer.Grads) || len(r.want.Shape) > 0 || !same(r.got, r.want, 1e-3) { // a loss may have an ε
 			q.wrong = append(q.wrong, r)
@@ -67,7 +76,7 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	}
 	if answer.Raised != nil {
 		crashes := t.where(func(e *event) bool { return e.kind == crashed })
-		q.raised, _, _ = strings.Cut(answer.Raised.Error(), ":")
+		q.raised = answer.Raised.Error()
 		q.wrong = []result{{events: crashes[max(len(crashes)-1, 0):]}}
 	}
 
@@ -76,6 +85,8 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 		factors = append(factors, -1, -q.samples)
 	}
 	arrays := slices.Concat(c.Inputs, c.Given, c.Upstream, notes, grads, outputs)
+	q.given = len(c.Inputs) + len(c.Given) + len(c.Upstream)
+	q.forward = q.given + forwardNotes(c, notes, without)
 	q.right = newKnown(arrays, factors, tolerance)
 	symptoms, cures := q.changed(c, notes, with)
 	q.symptoms, q.cures = q.only(symptoms...), q.only(cures...)
@@ -90,6 +101,7 @@ func newInquiry(t *trace, c nn.Case, answer search.Answer, tolerance float64, wi
 	}
 	q.suspect, q.needed = t.behind(ends...), t.behind(delivered...)
 	q.clear(delivered)
+	q.surveyCalls()
 	return q
 }
 
@@ -138,6 +150,26 @@ func (q *inquiry) clear(delivered []*event) {
 	q.cleared, q.explained = q.behind(delivered...), q.behind(explained...)
 }
 
+// forwardNotes counts the notes that are made before the targets or the upstream gradient play a part.
+func forwardNotes(c nn.Case, notes nn.Trace, bugs []nn.Bug) (count int) {
+	other := func(arrays []nn.Array) (others []nn.Array) {
+		for _, a := range arrays {
+			others = append(others, mapped(a, func(v float64) float64 { return 1 - v }))
+		}
+		return others
+	}
+	c.Upstream = other(c.Upstream)
+	if _, dense := c.Op.(nn.Dense); dense {
+		c.Given = slices.Concat(c.Given[:1], other(c.Given[1:]))
+	}
+	var others nn.Trace
+	_, _ = c.Op.Backward(c, &others, bugs...) // it ran on these shapes before
+	for count < min(len(notes), len(others)) && slices.Equal(notes[count].Data, others[count].Data) {
+		count++
+	}
+	return count
+}
+
 // samples is the N of a mean over the batch.
 func samples(c nn.Case) float64 {
 	batch := c.Inputs
@@ -157,9 +189,12 @@ func (q *inquiry) changed(c nn.Case, right nn.Trace, with []nn.Bug) (changed, cu
 		_, _ = c.Op.Backward(c, &notes, with...) // a crash leaves the notes up to it
 	}
 	for _, note := range notes {
-		if i := slices.IndexFunc(right, func(a nn.Array) bool { return a.Name == note.Name }); i >= 0 {
+		named := func(a nn.Array) bool { return a.Name == note.Name }
+		if i := slices.IndexFunc(right, named); i >= 0 {
 			cure := right[i]
-			right = slices.Delete(slices.Clone(right), i, i+1) // a name may recur
+			if slices.ContainsFunc(right[i+1:], named) { // a name may recur
+				right = slices.Delete(slices.Clone(right), i, i+1)
+			}
 			// Where the 1/N sits is a matter of style until the very end.
 			if ratio := (result{got: note, want: cure}).ratio(q.tolerance); slices.ContainsFunc(q.right.factors, func(f float64) bool { return math.Abs(ratio/f-1) < q.tolerance }) {
 				continue

@@ -88,9 +88,13 @@ func (k *known) exactly(a nn.Array) bool {
 	if !m.found() || len(a.Data) == 1 {
 		return m.found()
 	}
-	for _, array := range k.arrays {
-		for _, factor := range k.factors {
-			a := scaled(a, 1/factor)
+	first := slices.IndexFunc(a.Data, telling)
+	if first < 0 {
+		return true // a mask is matched by its arrangement
+	}
+	for _, factor := range k.factors {
+		for _, n := range k.near(a.Data[first]/factor, k.tolerance) {
+			a, array := scaled(a, 1/factor), k.arrays[n.array]
 			if len(array.Data) == len(a.Data) && sameNumbers(a, array, k.tolerance) {
 				return true
 			}
@@ -159,8 +163,10 @@ func same(a, b nn.Array, tolerance float64) bool {
 
 // sameNumbers is same for any arrangement.
 func sameNumbers(a, b nn.Array, tolerance float64) bool {
-	sorted := func(a nn.Array) nn.Array { return nn.Array{Data: slices.Sorted(slices.Values(a.Data))} }
-	return same(sorted(a), sorted(b), tolerance)
+	x, y := slices.Clone(a.Data), slices.Clone(b.Data)
+	slices.Sort(x)
+	slices.Sort(y)
+	return same(nn.Array{Data: x}, nn.Array{Data: y}, tolerance)
 }
 
 // steps returns what formulas commonly pass through between one intermediate and the next.

@@ -56,8 +56,8 @@ func New(result search.Result, run Tracer) *Locator {
 	return l
 }
 
-// awkwardness ranks a case. One that runs shows more than one that crashes, a short
-// axis or targets of one class hide mistakes, and a small case is quick to trace.
+// awkwardness ranks a case. A short axis or targets of one class hide mistakes,
+// one that runs shows more than one that crashes, and a small case is quick to trace.
 func awkwardness(f search.Finding) []int {
 	crash, ones, twos, numbers := 0, 0, 0, 0
 	if f.Cause == search.Raised {
@@ -72,7 +72,7 @@ func awkwardness(f search.Finding) []int {
 			twos++
 		}
 	}
-	return []int{crash, ones, twos, numbers}
+	return []int{ones, crash, twos, numbers}
 }
 
 // Line returns the line of the bug with the given name, which may be unknown
@@ -84,16 +84,16 @@ func (l *Locator) Line(name string) (Place, error) {
 		with = nil
 	}
 	var line Place
-	tried, votes, ran := 0, 0, false
+	tried, votes, muteCrashes := 0, 0, 0
 	for i, f := range l.cases {
-		crash := f.Cause == search.Raised
-		if tried == mostCases || votes == 2 || crash && ran {
+		if tried-muteCrashes == mostCases || votes == 2 {
 			break
 		}
-		if !l.shows(f, name, with, without) {
+		crash := f.Cause == search.Raised
+		if crash && muteCrashes == 2 || !l.shows(f, name, with, without) {
 			continue
 		}
-		tried, ran = tried+1, !crash
+		tried++
 		found, err := l.lineOn(i, with, without)
 		if err == nil && l.traced[i].tooLong {
 			break // and so would the next be, which is no smaller
@@ -103,6 +103,8 @@ func (l *Locator) Line(name string) (Place, error) {
 		}
 		if found.Line > 0 {
 			line, votes = found, votes+1
+		} else if crash {
+			muteCrashes++ // the others will say no more
 		}
 	}
 	if votes < min(tried, 2) {

@@ -6,83 +6,152 @@ import (
 	"github.com/nabla/nabla/nn"
 )
 
-// misuse returns the event at which a right value was taken for another, the
-// cure. That is somewhere on its way from e to where it does harm.
-func (q *inquiry) misuse(e *event, cure nn.Array) *event {
-	chain, wanted := q.handedOn(e), q.only(cure)
-	isCure := func(e *event) bool {
-		return e.size == len(cure.Data) && e.sum != chain[0].sum && sameNumbers(e.Array, cure, q.tolerance) ||
-			!e.flat() && wanted.of(e.value).found() && e.sum != chain[0].sum && !q.symptomatic(e)
+// misuse returns the line at which a right value was taken for another, the
+// cure. That is somewhere on its way from where it was made to where it does harm.
+func (q *inquiry) misuse(e *event, cure nn.Array) Place {
+	way := q.handedOn(e)
+	if store := q.overwrite(way); store != nil {
+		return q.blame(store)
 	}
-	if store := q.overwrite(chain); store != nil {
-		return store
+	if ratio := (result{got: e.Array, want: cure}).ratio(q.tolerance); (ratio < 0 || ratio > 0 && q.scales(e)) && e.size > 1 && !e.moves() {
+		return q.blame(e) // it has the wrong sign or size
 	}
-	if (result{got: e.Array, want: cure}).ratio(q.tolerance) < 0 && e.size > 1 && !e.moves() {
-		return e // it has the wrong sign
+	if e.size == len(cure.Data) && q.only(cure).of(e.value).found() {
+		return q.turned(way)
 	}
 	// What follows a new name only trusts it.
-	for i, link := range slices.Backward(chain) {
-		if link.kind == bound && q.renames(link, e) {
-			chain = chain[:i+1]
+	for i, link := range slices.Backward(way) {
+		if link.kind == bound && q.renames(link, way[0]) {
+			way = way[:i+1]
 			break
 		}
 	}
-	turned := sameNumbers(cure, e.Array, q.tolerance)
-	// If the cure was on offer too, or is this value transposed, the slip is in choosing between them.
-	for _, link := range slices.Backward(chain) {
-		if link.kind == loaded && (turned || slices.ContainsFunc(q.variables(link), isCure)) {
-			return link
-		}
-	}
-	for i, link := range chain {
-		beside := func(other *event) bool {
-			return other.Place == link.Place && isCure(other) || other.site == link.site && q.cleared.has(other)
-		}
-		pick := slices.IndexFunc(chain[i:], func(e *event) bool { return e.kind == picked })
-		if pick > 0 && slices.ContainsFunc(q.events, beside) {
-			return chain[i+pick]
-		}
+	if choices := q.choices(way, cure); len(choices) > 0 {
+		return q.blame(choices[len(choices)-1])
 	}
 	if e.constant {
-		return e
+		return q.blame(e)
 	}
-	return q.gap(chain)
+	if lines := q.wrongSource(e, cure); len(lines) > 0 && !e.moves() {
+		return sole(lines)
+	}
+	if way[0].kind == bound && way[0].moves() && way[0].carried[0].kind == outside && q.handed(cure) {
+		return q.wrongChoice(q.wayTo(e), cure)
+	}
+	return q.gap(way)
 }
 
-// gap returns the link at which a step is missing: where the value is passed
+// choices returns the links at which the cure was on offer too: in another
+// variable, in a list or a dict, or elsewhere in the same array.
+func (q *inquiry) choices(way []*event, cure nn.Array) (links []*event) {
+	wanted := q.only(cure)
+	isCure := func(e *event) bool {
+		return e.sum != way[0].sum && (e.size == len(cure.Data) && sameNumbers(e.Array, cure, q.tolerance) ||
+			!e.flat() && wanted.of(e.value).found() && !q.symptomatic(e))
+	}
+	for _, link := range way {
+		offered := false
+		switch {
+		case link.kind == loaded:
+			offered = slices.ContainsFunc(q.variables(link), isCure)
+		case link.slices():
+			offered = q.only(link.carried[0].Array).match(cure).found() || slices.ContainsFunc(q.events, func(e *event) bool { return e.site == link.site && q.cleared.has(e) })
+		case link.kind == picked && link.moves() && link.value == link.carried[0].value:
+			offered = slices.ContainsFunc(q.events[:link.time], func(e *event) bool { return e.kept() && isCure(e) })
+		}
+		if offered {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// turned returns the line at which a right value should have been transposed:
+// where it is used or, if it is only delivered, where it was laid out so.
+func (q *inquiry) turned(way []*event) Place {
+	for _, link := range slices.Backward(way) {
+		if link.reshapes() || q.doesHarm(link) {
+			return q.blame(link)
+		}
+	}
+	made := way[0]
+	for made.moves() || adds(made) || q.scales(made) {
+		i := slices.IndexFunc(made.inputs, func(in *event) bool { return in.size == made.size && !in.flat() })
+		if i < 0 {
+			break
+		}
+		made = made.inputs[i]
+	}
+	return q.blame(made)
+}
+
+// gap returns the line at which a step is missing: where the value is passed
 // on as if the step had been taken, or else where it was made.
-func (q *inquiry) gap(chain []*event) *event {
-	made := chain[0]
-	for _, link := range chain {
+func (q *inquiry) gap(way []*event) Place {
+	made := way[0]
+	for _, link := range way {
 		if !link.moves() && q.rescales(link, made) && made.frame == link.frame {
 			made = link
 		}
 	}
-	for _, link := range slices.Backward(chain) {
+	for _, link := range slices.Backward(way) {
 		if q.renames(link, made) {
-			return link
+			return q.blame(link)
 		}
 	}
-	for _, link := range chain {
-		if i := slices.IndexFunc(link.consumers, func(e *event) bool { return q.firstHarm(e) && adds(e) }); i >= 0 && !made.moves() && link.frame == made.frame {
-			return link.consumers[i] // a term is missing
-		}
+	if slices.ContainsFunc(way, idles) {
+		return Place{}
+	}
+	var uses []*event
+	for _, link := range way {
+		uses = append(uses, slices.DeleteFunc(slices.Clone(link.consumers), func(e *event) bool { return !q.open(e) || slices.Contains(way, e) })...)
+	}
+	if made.kind != computed && len(uses) > 0 {
+		return q.fetchedOrUsed(way, uses)
+	}
+	if len(uses) == 1 && !made.moves() && uses[0].frame == made.frame && q.firstHarm(uses[0]) && adds(uses[0]) {
+		return q.blame(uses[0]) // a term is missing
 	}
 	// An activation that is worked out again may be meant as the slope, or as a step to it.
-	for _, link := range chain {
-		if q.repeated.has(made) && link.frame == made.frame && link.Place != made.Place && q.doesHarm(link) {
-			return &event{} // no line
+	// If its formula is written out, it is meant as what it is.
+	if q.repeated.has(made) && len(uses) == 1 && uses[0].frame == made.frame && uses[0].Place != made.Place {
+		if slices.ContainsFunc(made.inputs, func(in *event) bool { return !in.constant && !q.isRight(in) }) {
+			return q.blame(uses[0])
 		}
+		return Place{}
 	}
 	// A helper that used all that it was given was not meant to take the step,
 	// unless all that it does is to repeat another's work.
-	for _, link := range chain {
+	for _, link := range way {
 		back := link.kind == received && link.carried[0].frame == made.frame && link.frame != made.frame
-		if back && !q.repeated.has(chain[0]) && slices.ContainsFunc(chain, q.doesHarm) && !q.ignoresArgument(link) {
-			made = link
+		if back && !q.repeated.has(way[0]) && slices.ContainsFunc(way, q.doesHarm) && !q.ignoresArgument(link) {
+			if made = link; len(q.symptoms.arrays) == 0 {
+				return Place{} // with no name for the step, it may as well be the helper's
+			}
 		}
 	}
-	return made
+	return q.blame(made)
+}
+
+// fetchedOrUsed returns the line of a missing step for a value that was only fetched:
+// the line that fetched it, unless one other line uses it and could have taken the step too.
+func (q *inquiry) fetchedOrUsed(way, uses []*event) Place {
+	fetch := way[0]
+	for _, link := range way {
+		if link.kind == picked && link.time < uses[0].time && !link.reshapes() {
+			fetch = link
+		}
+	}
+	used := q.lines(func(e *event) bool { return slices.Contains(uses, e) })
+	if len(used) == 1 && used[0] != q.blame(fetch) {
+		return Place{}
+	}
+	return q.blame(fetch)
+}
+
+// idles reports whether a step changed nothing only because its other operand happens to be 0 or 1 in this case.
+func idles(e *event) bool {
+	return e.kind == computed && e.moves() && slices.ContainsFunc(e.inputs, func(in *event) bool { return !in.constant && in.flat() })
 }
 
 func (q *inquiry) doesHarm(e *event) bool { return slices.ContainsFunc(e.consumers, q.doubtful) }

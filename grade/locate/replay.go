@@ -11,15 +11,24 @@ import (
 const (
 	mostTried    = 48     // events redone to see whether a value mends any
 	mostFollowed = 400    // and to see how many, if it does
-	mostMisses   = 12     // no formula takes more steps from one intermediate to the next
+	mostMisses   = 8      // no formula takes more steps from one intermediate to the next
 	mostWork     = 80_000 // operations redone in one inquiry
 )
 
 // replayer redoes part of a trace, here in Go, with one value replaced.
 type replayer struct {
 	*inquiry
-	operations map[*event]operation
-	work       int
+	// mendable holds the events that a cure may put right.
+	mendable events
+	work     int
+}
+
+func newReplayer(q *inquiry) *replayer {
+	r := &replayer{inquiry: q, mendable: make(events, len(q.events))}
+	for _, e := range q.events {
+		r.mendable[e.time] = q.doubtful(e) || !e.moves() && q.symptomatic(e) || q.misscaled(e)
+	}
+	return r
 }
 
 // cure is a right value that, in place of an event's, makes the code after it
@@ -34,14 +43,20 @@ type cure struct {
 // cureFor returns the best cure for e. If there is none, it mends nothing.
 func (r *replayer) cureFor(e *event) (best cure) {
 	after := r.downstream(e, mostTried)
-	if !slices.ContainsFunc(after, r.mendable) {
+	if !slices.ContainsFunc(after, r.mendable.has) {
 		return best
 	}
 	var all []*event
-	values := map[*event]nn.Array{}
+	values, tried := map[*event]nn.Array{}, map[[2]uint64]bool{}
 	try := func(a, source nn.Array) {
+		// Several notes hold the same numbers, such as δ and db for one sample.
+		id := [2]uint64{sumOf(a.Data), sumOf(a.Data[:(len(a.Data)+1)/2])}
+		if tried[id] {
+			return
+		}
+		tried[id] = true
 		clear(values)
-		if values[e] = a; r.work > mostWork || !slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 }) || same(a, e.Array, r.tolerance) || len(r.mend(source, after, values)) == 0 {
+		if values[e] = a; r.work > mostWork || !slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 }) || same(a, e.Array, r.tolerance) || len(r.mend(e, source, after, values)) == 0 {
 			return
 		}
 		if all == nil {
@@ -49,7 +64,7 @@ func (r *replayer) cureFor(e *event) (best cure) {
 		}
 		// Algebra offers many ways to swap one right value for another and hit
 		// some intermediate, so such a cure has to go all the way.
-		mended := r.mend(source, all, values)
+		mended := r.mend(e, source, all, values)
 		if len(mended) > len(best.mended) && (!r.isRight(e) || r.mendsResult(e, all, values)) {
 			best = cure{a, mended}
 		}
@@ -87,18 +102,11 @@ func (r *replayer) downstream(e *event, most int) (after []*event) {
 		if !r.suspect.has(first) {
 			continue
 		}
-		if _, ok := r.operations[first]; !ok {
-			r.operations[first] = operationOf(first, r.tolerance)
-		}
-		if r.operations[first] != nil {
+		if r.operation(first) != nil {
 			after, next = append(after, first), append(next, first.consumers...)
 		}
 	}
 	return after
-}
-
-func (r *replayer) mendable(e *event) bool {
-	return r.doubtful(e) || !e.moves() && r.symptomatic(e) || r.misscaled(e)
 }
 
 // misscaled reports whether an event is a wrong result that is a multiple of the right one.
@@ -107,22 +115,16 @@ func (q *inquiry) misscaled(e *event) bool {
 }
 
 // mend redoes events, and returns those that come out as right values that were lacking.
-func (r *replayer) mend(source nn.Array, after []*event, values map[*event]nn.Array) (mended []*event) {
-	var inputs []nn.Array
+func (r *replayer) mend(cured *event, source nn.Array, after []*event, values map[*event]nn.Array) (mended []*event) {
 	misses := 0
 	for _, e := range after {
-		inputs = inputs[:0]
-		for _, in := range e.inputs {
-			if a, changed := values[in]; changed {
-				inputs = append(inputs, a)
-			} else {
-				inputs = append(inputs, in.Array)
-			}
-		}
 		r.work += 1 + e.size/16
-		values[e] = r.operations[e](inputs)
-		if !r.mendable(e) || misses == mostMisses {
+		values[e] = r.redo(e, values)
+		if !r.mendable.has(e) || misses == mostMisses {
 			continue
+		}
+		if misses+len(mended) == 0 && r.firstHarm(e) && !r.delivers(e) && (result{got: values[e], want: values[cured]}).ratio(r.tolerance) > 0 && e.size > 1 && e.size == cured.size {
+			return nil // the step left the cure as it was, so the step itself may be the slip
 		}
 		if r.mends(source, e, values[e]) {
 			mended, misses = append(mended, e), 0
@@ -173,5 +175,15 @@ func (q *inquiry) lacked(a nn.Array) bool {
 		}
 		q.present = newKnown([]nn.Array{{Data: slices.Collect(maps.Keys(q.latest))}}, factors, q.tolerance)
 	}
-	return slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && !q.present.match(nn.Scalar("", v)).found() })
+	if slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && !q.present.match(nn.Scalar("", v)).found() }) {
+		return true
+	}
+	// Behind a ReLU, all that is lacking may be the zeros.
+	if !slices.Contains(a.Data, 0) || !slices.ContainsFunc(a.Data, telling) {
+		return false
+	}
+	name := q.right.match(a).array.Name
+	return !slices.ContainsFunc(q.events, func(e *event) bool {
+		return e.size == len(a.Data) && q.right.of(e.value).array.Name == name && slices.EqualFunc(e.Data, a.Data, func(x, y float64) bool { return (x == 0) == (y == 0) })
+	})
 }

@@ -12,6 +12,7 @@ import (
 // result is a gradient or an output, with the events that delivered it.
 type result struct {
 	got, want nn.Array
+	right     bool
 	events    []*event
 }
 
@@ -48,11 +49,29 @@ func (q *inquiry) deliverers(a nn.Array, right bool) (found []*event) {
 		return []*event{update}
 	}
 	for _, v := range a.Data {
-		if e := q.latest[v]; e != nil && !slices.Contains(found, e) {
+		e := q.latest[v]
+		if e == nil && right && telling(v) {
+			return nil // the adapter worked it out
+		}
+		if e != nil && !slices.Contains(found, e) {
 			found = append(found, e)
 		}
 	}
 	return found
+}
+
+// untangle tells apart two layers' gradients that have the same numbers, as
+// after a line is copied. They leave the code in the order of their layers' other gradients.
+func untangle(grads []result) {
+	single := func(i int) bool { return i < len(grads) && len(grads[i].events) == 1 }
+	before := func(i, j int) bool { return grads[i].events[0].time < grads[j].events[0].time }
+	for i := range grads {
+		for j := i + 2; j < len(grads); j += 2 {
+			if single(i) && single(j) && single(i^1) && single(j^1) && slices.Equal(grads[i].got.Data, grads[j].got.Data) && before(i, j) != before(i^1, j^1) {
+				grads[i].events, grads[j].events = grads[j].events, grads[i].events
+			}
+		}
+	}
 }
 
 // source returns the last event that did more with e's value than read it.

@@ -81,19 +81,24 @@ var errGarbled = errors.New("the trace is garbled")
 // parse reads a trace. It comes from the student's process, so nothing in it is trusted.
 func parse(text []byte) (*trace, error) {
 	var wire struct {
-		Events, Shapes, Numbers []byte
-		Callers, Parents, Sites []int
-		Places                  []Place
+		Events, Shapes, Numbers, Sites []byte
+		Callers, Parents               []int
+		Files                          []string
 	}
 	if err := json.Unmarshal(text, &wire); err != nil {
 		return nil, err
 	}
 	events, shapes := &reader{bytes: wire.Events}, &reader{bytes: wire.Shapes}
 	site := func(i int) (Place, int) {
-		if i < 0 || i >= len(wire.Sites)/2 || wire.Sites[2*i] < 0 || wire.Sites[2*i] >= len(wire.Places) {
+		const size = 16
+		if i < 0 || i >= len(wire.Sites)/size {
 			return Place{}, 0
 		}
-		return wire.Places[wire.Sites[2*i]], wire.Sites[2*i+1]
+		r := reader{bytes: wire.Sites[size*i:]}
+		if file := r.below(len(wire.Files)); !r.garbled {
+			return Place{wire.Files[file], r.next(), r.next()}, r.next()
+		}
+		return Place{}, 0
 	}
 	t := &trace{latest: map[float64]*event{}}
 	for i, caller := range wire.Callers {
@@ -188,6 +193,8 @@ func sumOf(numbers []float64) (sum uint64) {
 // link works out where an event's numbers came from, and adds it.
 func (t *trace) link(e *event) {
 	switch {
+	case t.seenAfresh(e):
+		e.kind, e.inputs = outside, nil
 	case e.kind == outside:
 		t.adopt(e)
 	case e.kind == computed && e.size > 1 && e.flat() && e.Data[0] == 0:
@@ -212,6 +219,16 @@ func (t *trace) link(e *event) {
 		}
 	}
 	t.events = append(t.events, e)
+}
+
+// seenAfresh reports whether an event reads an argument of the adapter's, which owes nothing to the line that read it first.
+func (t *trace) seenAfresh(e *event) bool {
+	if e.kind != loaded && e.kind != picked || len(e.inputs) != 1 {
+		return false
+	}
+	first := e.inputs[0]
+	passed := first.frame == t.frames[e.frame].parent || e.kind == picked && first.frame != e.frame
+	return first.kind == outside && first.variable == 0 && !first.moves() && first.value == e.value && first.Place != e.Place && !passed
 }
 
 // adopt links a value of unknown origin, such as a copy that a library made,
@@ -270,6 +287,28 @@ func (e *event) patch() *event {
 		return e.carried[1]
 	}
 	return nil
+}
+
+// chooses reports whether an event picked a tuple, a list or a dict out of another. Its value is the index.
+func (e *event) chooses() bool { return e.kind == picked && len(e.inputs) == 0 }
+
+// slices reports whether an event took a part of an array.
+func (e *event) slices() bool { return e.kind == picked && e.moves() && e.size < e.carried[0].size }
+
+// reshapes reports whether an event only gave an array another shape, or transposed it.
+func (e *event) reshapes() bool {
+	return len(e.carried) == 1 && e.size == e.carried[0].size && e.value != e.carried[0].value
+}
+
+// kept reports whether an event's value went into a list, a tuple or a dict, or came from one.
+func (e *event) kept() bool {
+	return e.kind == stored || e.kind == picked || e.kind == outside ||
+		e.kind != bound && (len(e.consumers) == 0 || slices.ContainsFunc(e.consumers, func(next *event) bool { return next.kind == picked && next.value == e.value }))
+}
+
+// leaves reports whether an event's value is returned to the adapter with no more ado.
+func (e *event) leaves() bool {
+	return slices.ContainsFunc(e.consumers, func(next *event) bool { return next.kind == received && next.frame == e.frame })
 }
 
 // events is a set of events, by their time.

@@ -42,7 +42,7 @@ func blamed(events, shapes []byte) (Place, error) {
 	}
 	text, _ := json.Marshal(map[string]any{
 		"events": events, "shapes": shapes, "numbers": numbers, "callers": []int{-1, -1}, "parents": []int{-1, 0},
-		"sites": []int{0, 0, 1, 0, 2, 1}, "places": []Place{{"a.py", 0, 1}, {"a.py", 0, 2}, {"a.py", 0, 3}},
+		"sites": ints(0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3, 1), "files": []string{"a.py"},
 	})
 	t, err := parse(text)
 	if err != nil {

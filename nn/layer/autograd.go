@@ -97,8 +97,8 @@ type autogradSteps struct {
 	slope func(v *value, i int) float64
 	// chain is the factor that v's rule takes from above.
 	chain func(v *value) float64
-	// join adds what v's rule gives to an operand's gradient.
-	join func(v *value, sum, term float64) float64
+	// join adds what v's rule gives to the gradient of its operand i.
+	join func(v *value, i int, sum, term float64) float64
 }
 
 // Backward implements [nn.Op].
@@ -108,7 +108,7 @@ func (e Expression) Backward(c nn.Case, trace *nn.Trace, bugs ...nn.Bug) (grads 
 		order: topological,
 		slope: localSlope,
 		chain: func(v *value) float64 { return v.grad },
-		join:  func(_ *value, sum, term float64) float64 { return sum + term },
+		join:  func(_ *value, _ int, sum, term float64) float64 { return sum + term },
 	}
 	nn.Apply(&s, bugs...)
 	inputs, nodes := e.build(c)
@@ -122,7 +122,7 @@ func (e Expression) Backward(c nn.Case, trace *nn.Trace, bugs ...nn.Bug) (grads 
 			if arg.op != Number {
 				n := n.inside("node", v.node).inside(string(v.op), i)
 				slope := s.slope(v, i)
-				arg.grad = s.join(v, arg.grad, slope*s.chain(v))
+				arg.grad = s.join(v, i, arg.grad, slope*s.chain(v))
 				n.note("slope", scalar(slope))
 				n.note("term", scalar(slope*s.chain(v)))
 				n.note("grad", scalar(arg.grad))

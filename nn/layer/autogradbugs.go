@@ -48,15 +48,7 @@ func (Expression) Variants() []nn.Bug {
 	}
 	var bugs, unchained []nn.Bug
 	for _, in := range all {
-		bugs = append(bugs, overwritten.as("grad = … in "+in.name, "grad += …", func(s *autogradSteps) {
-			join := s.join
-			s.join = func(v *value, sum, term float64) float64 {
-				if in.covers(v) {
-					return term
-				}
-				return join(v, sum, term)
-			}
-		}))
+		bugs = append(bugs, overwritten.as("grad = … in "+in.name, "grad += …", assigned(in, 0, 1)))
 		unchained = append(unchained, upstreamMisapplied.hidden("Testing each operator as the last one, where out.grad is 1.").as(
 			"grad += local derivative in "+in.name, "grad += local derivative × out.grad", func(s *autogradSteps) {
 				chain := s.chain
@@ -69,7 +61,25 @@ func (Expression) Variants() []nn.Bug {
 				}
 			}))
 	}
+	for _, in := range []scope{rule(Plus), rule(Times)} {
+		for i, operand := range []string{"first", "second"} {
+			bugs = append(bugs, overwritten.as("grad = … for the "+operand+" operand of "+in.name, "grad += …", assigned(in, i)))
+		}
+	}
 	return slices.Concat(bugs, pathBugs(), localBugs(), unchained, []nn.Bug{signFlipped()})
+}
+
+// assigned puts = for += in a rule, for some of its operands.
+func assigned(in scope, operands ...int) func(*autogradSteps) {
+	return func(s *autogradSteps) {
+		join := s.join
+		s.join = func(v *value, i int, sum, term float64) float64 {
+			if in.covers(v) && slices.Contains(operands, i) {
+				return term
+			}
+			return join(v, i, sum, term)
+		}
+	}
 }
 
 // pathBugs has a form for each way to go through a node's operands, because

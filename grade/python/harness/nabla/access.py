@@ -41,6 +41,10 @@ class Access:
                 if sources[:1] == [NONE] or key is ...:
                     sources = [self._event]
             event = recorder.moved(kinds.PICK, self._site, value, sources, indices)
+        elif isinstance(value, (tuple, list, dict)):
+            recorder.opens(self._site, value)
+            if type(key) is int:
+                recorder.chose(self._site, value, key, indices)
         recorder.stack.append((value, event))
         return value
 

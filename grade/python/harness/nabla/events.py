@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from binascii import b2a_base64
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,13 +71,17 @@ class Events:
             shapes += (len(data) // 8, len(shape), *shape)
         numbers = b"".join(data for _, data in self._numbers)
         return {
-            "events": _packed(np.array(self._flat, "<i4").tobytes()),
-            "shapes": _packed(np.array(shapes, "<i4").tobytes()),
-            "numbers": _packed(numbers),
+            "events": packed(self._flat),
+            "shapes": packed(shapes),
+            "numbers": _text(numbers),
             "callers": self.frames,
             "parents": self.parents,
         }
 
 
-def _packed(data: bytes) -> str:
+def packed(integers: Sequence[int]) -> str:
+    return _text(np.array(integers, "<i4").tobytes())
+
+
+def _text(data: bytes) -> str:
     return b2a_base64(data, newline=False).decode()

@@ -37,6 +37,7 @@ class Origins:
     def __init__(self) -> None:
         self._made: dict[int, tuple[object, int]] = {}
         self._held: dict[tuple[int, int], tuple[object, object, int]] = {}
+        self.chosen: dict[int, tuple[object, int]] = {}  # the pick of the tuple that it was in
         # For an array that was written into: the last event to write each entry.
         self._writers: dict[int, tuple[Any, Any]] = {}
 

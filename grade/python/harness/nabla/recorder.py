@@ -15,6 +15,7 @@ from .events import Events
 from .origins import INTEGERS, NONE, Operand, Origins, leaves, numeric
 
 _INDEX = object()  # in place of the value, for a variable in an index
+_RECENT = 4  # containers in which a loop's variable is looked for
 
 
 class Frame:
@@ -25,6 +26,8 @@ class Frame:
         self.base, self.depth = len(recorder.stack), len(recorder.opened)
         self.site = NONE  # of the statement that is running
         self.names: dict[str, Operand] = {}
+        self.containers: dict[int, tuple[object, int]] = {}  # lately read, and at which site
+        self.params: tuple[str, ...] = ()
         self.tests: dict[int, list[int]] = {}
         self.steering: list[int] = []
         self.result: Operand | None = None
@@ -57,6 +60,8 @@ class Recorder:
             elif kind in (kinds.COMPUTE, kinds.CRASH):
                 for holder, leaf in leaves(operand):
                     inputs += self.origins.since(self.origins.find(leaf, holder), leaf)
+        if kind != kinds.LOAD and (chosen := self.origins.chosen.get(id(value))):
+            steering.append(chosen[1])
         inputs = [event for event in inputs if event != NONE]
         event = self.events.add(
             kind, site, frame.number, self.events.value(value), inputs, steering
@@ -84,6 +89,31 @@ class Recorder:
                     return self.origins.find(value, holder)
         return self.origins.find(value)
 
+    def opens(self, site: int, container: object) -> None:
+        containers = self._frames[-1].containers
+        containers.pop(id(container), None)
+        containers[id(container)] = (container, site)
+        if len(containers) > _RECENT:
+            del containers[next(iter(containers))]
+
+    def chose(self, site: int, container: object, index: int, indices: list[Operand]) -> None:
+        """Record the pick of a container, such as a layer's cache, as steering its arrays."""
+        arrays = [leaf for _, leaf in leaves(container) if isinstance(leaf, np.ndarray)]
+        if arrays:
+            event = self.add(kinds.PICK, site, index, indices)
+            self.origins.chosen.update({id(array): (array, event) for array in arrays})
+
+    def _looped(self, name: str, value: object) -> int:
+        """Find the event for a loop's variable, which most likely came from a list just read."""
+        frame, made = self._frames[-1], self.origins.find(value)
+        if name in frame.params or not isinstance(value, np.ndarray):
+            return made
+        for container, site in reversed(frame.containers.values()):
+            if (held := self.origins.find(value, container)) != made:
+                frame.names[name] = (value, self.moved(kinds.PICK, site, value, [held], []))
+                return frame.names[name][1]
+        return made
+
     def close(self, depth: int) -> tuple[int, list[Operand]]:
         site, height = self.opened[depth]
         operands = self.stack[height:]
@@ -105,7 +135,8 @@ class Recorder:
         frame = Frame(self, len(self.events.frames))
         self.events.frames.append(caller)
         self.events.parents.append(self._frames[-1].number)
-        for name, value in zip(params[::2], params[1::2]):
+        frame.params = params[::2]
+        for name, value in zip(frame.params, params[1::2]):
             frame.names[name] = next((a for a in arguments if a[0] is value), (None, NONE))
         self._frames.append(frame)
         return frame
@@ -154,8 +185,10 @@ class Recorder:
         if numeric(value):
             known, event = self._frames[-1].names.get(name, (None, NONE))
             if known is not value:
-                event = self.origins.find(value)
+                event = self._looped(name, value)
             event = self.moved(kinds.LOAD, site, value, self.origins.since(event, value), [])
+        elif isinstance(value, (tuple, list, dict)):
+            self.opens(site, value)
         self.stack.append((value, event))
         return value
 

@@ -7,18 +7,19 @@ for the length of the call, so no top-level statement has to run again.
 from __future__ import annotations
 
 import gc
+from array import array
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, Callable
 
 from .compiler import COMPILED, Compiled, compile_tree
-from .events import TooLong
+from .events import TooLong, packed
 from .instrument import RECORDER, instrument
 from .recorder import Recorder
 
-_places: dict[tuple[str, int, int], int] = {}  # a supplied module's lines have no file
+_files: dict[str, int] = {}  # a supplied module's lines have none
 _variables = {"": 0}
-_sites: list[int] = []  # for each expression, its place and the variable that it binds
+_sites = array("i")  # for each expression, its file, cell and line, and the variable that it binds
 _twins: dict[int, tuple[CodeType, CodeType]] = {}  # plain and instrumented, by the former's id
 _done: set[Compiled] = set()
 
@@ -30,8 +31,7 @@ def traced(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
             _done.add(compiled)
             _make_twins(compiled)
     recorder = Recorder()
-    holders = gc.get_referrers(*(plain for plain, _ in _twins.values()))
-    functions = [(f, f.__code__) for f in holders if isinstance(f, FunctionType)]
+    functions = [(f, f.__code__) for f in gc.get_objects() if type(f) is FunctionType]
     functions = [(f, plain) for f, plain in functions if id(plain) in _twins]
     for function, plain in functions:
         function.__globals__[RECORDER] = recorder
@@ -44,8 +44,8 @@ def traced(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
             function.__code__ = plain
     if reply.get("raised", {}).get("type") == TooLong.__name__:
         return reply
-    places = [{"file": file, "cell": cell, "line": line} for file, cell, line in _places]
-    return {**reply, "trace": {**recorder.events.encode(), "places": places, "sites": _sites}}
+    trace = {**recorder.events.encode(), "files": list(_files), "sites": packed(_sites)}
+    return {**reply, "trace": trace}
 
 
 def _make_twins(compiled: Compiled) -> None:
@@ -55,10 +55,12 @@ def _make_twins(compiled: Compiled) -> None:
         return
 
     def site(line: int, variable: str) -> int:
-        place = ("", 0, 0) if step.module.supplied else (step.module.path, step.cell, line)
-        _sites.append(_places.setdefault(place, len(_places)))
+        file, cell = step.module.path, step.cell
+        if step.module.supplied:
+            file, cell, line = "", 0, 0
+        _sites.extend((_files.setdefault(file, len(_files)), cell, line))
         _sites.append(_variables.setdefault(variable, len(_variables)))
-        return len(_sites) // 2 - 1
+        return len(_sites) // 4 - 1
 
     try:
         instrument(compiled.tree, site)  # in place: the plain code has been made

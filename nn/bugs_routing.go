@@ -25,16 +25,6 @@ var routingMistakes = []mistake{{
 			right := s.gradient
 			s.gradient = func(p *Pass, l int, delta Array) Array { return right(p, l, delta).T() }
 		}},
-		{wrong: "dW += a·δᵀ", places: anyWeights, tensor: func(s *tensorSteps) {
-			right := s.gradient
-			s.gradient = func(p *Pass, l int, delta Array) Array {
-				total := right(p, l, delta)
-				if total.Shape[0] != total.Shape[1] { // a sum in place cannot change its shape
-					panic(shapeError{total.Shape, total.T().Shape, "broadcast together"})
-				}
-				return total.T()
-			}
-		}},
 		{wrong: "dW = δ·a", places: anyWeights, tensor: func(s *tensorSteps) {
 			s.gradient = func(p *Pass, l int, delta Array) Array { return p.product(plain(p.A[l]), plain(delta)) }
 		}},

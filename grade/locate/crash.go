@@ -56,7 +56,8 @@ func (q *inquiry) hadSay(e, crash *event) bool {
 	case q.cleared.has(e):
 		return false
 	case e.kind == bound && e.constant && e.size == 1 && e.moves(): // a size or an index
-		return q.suspect.has(e) || e.frame == crash.frame && e.inputs[0].kind == computed
+		bounds := strings.HasPrefix(q.raised, "IndexError") || strings.Contains(q.raised, "empty")
+		return q.suspect.has(e) || bounds && e.frame == crash.frame && e.inputs[0].kind == computed
 	}
 	return q.suspect.has(e) && (e.chooses() || e.reshapes() && e.kind != picked || e.slices() || q.doubtful(e) && !q.plausible(e) || e.kind == computed && e.flat() && e.size > 1 && q.misshapen(e))
 }

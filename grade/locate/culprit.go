@@ -23,7 +23,7 @@ func (q *inquiry) culprit() Place {
 	} else if lacking == 1 {
 		return q.unscaled()
 	}
-	if first := q.where(q.doubtful); len(first) > 0 && q.misshapen(first[0]) {
+	if first := q.where(q.doubtful); len(first) > 0 && !q.plausible(first[0]) && len(q.symptoms.arrays) == 0 {
 		if lines := q.operandSlips(first[0]); len(lines) > 0 {
 			return sole(lines)
 		}
@@ -59,6 +59,9 @@ func (q *inquiry) lineOfMiss(e *event, cure nn.Array) Place {
 		return q.soleWriter(e)
 	case q.isRight(e) || e.constant:
 		return q.misuse(e, cure)
+	}
+	if lines := q.operandSlips(e); len(lines) > 0 {
+		return sole(lines)
 	}
 	return q.origin(e)
 }

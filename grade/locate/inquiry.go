@@ -158,9 +158,10 @@ func forwardNotes(c nn.Case, notes nn.Trace, bugs []nn.Bug) (count int) {
 		}
 		return others
 	}
-	c.Upstream = other(c.Upstream)
 	if _, dense := c.Op.(nn.Dense); dense {
 		c.Given = slices.Concat(c.Given[:1], other(c.Given[1:]))
+	} else {
+		c.Upstream = other(c.Upstream)
 	}
 	var others nn.Trace
 	_, _ = c.Op.Backward(c, &others, bugs...) // it ran on these shapes before

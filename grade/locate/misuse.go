@@ -143,7 +143,7 @@ func (q *inquiry) fetchedOrUsed(way, uses []*event) Place {
 		}
 	}
 	used := q.lines(func(e *event) bool { return slices.Contains(uses, e) })
-	if len(used) == 1 && used[0] != q.blame(fetch) {
+	if len(used) == 1 && used[0] != q.blame(fetch) && fetch.kind != loaded {
 		return Place{}
 	}
 	return q.blame(fetch)

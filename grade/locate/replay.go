@@ -63,9 +63,10 @@ func (r *replayer) cureFor(e *event) (best cure) {
 			all = r.downstream(e, mostFollowed)
 		}
 		// Algebra offers many ways to swap one right value for another and hit
-		// some intermediate, so such a cure has to go all the way.
+		// some intermediate, so such a cure has to go all the way. So has
+		// any for a named bug, since no other slip can be in its way.
 		mended := r.mend(e, source, all, values)
-		if len(mended) > len(best.mended) && (!r.isRight(e) || r.mendsResult(e, all, values)) {
+		if len(mended) > len(best.mended) && (!r.isRight(e) && len(r.symptoms.arrays) == 0 || r.mendsResult(e, all, values)) {
 			best = cure{a, mended}
 		}
 	}

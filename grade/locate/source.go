@@ -29,6 +29,9 @@ func (q *inquiry) wrongSource(e *event, cure nn.Array) (lines []Place) {
 	}
 	for _, source := range sources {
 		for _, right := range q.right.arrays {
+			if wanted.match(right).found() {
+				continue // a formula may leave its own result as it is
+			}
 			for _, a := range slices.AppendSeq(turns(right), pieces(right, source.Shape)) {
 				if gives(source, a) {
 					lines = including(lines, q.wrongChoice(q.wayTo(source), right))
@@ -51,7 +54,7 @@ func (q *inquiry) formula(e *event) (steps, sources []*event) {
 		}
 		for _, in := range steps[i].inputs {
 			switch {
-			case in.constant || slices.Contains(steps, in) || slices.Contains(sources, in):
+			case in.constant || q.setting(in) && in.size == 1 || slices.Contains(steps, in) || slices.Contains(sources, in):
 			case q.isRight(in) && in.sum != e.sum && (in.kind == loaded || in.kind == picked || in.kind == outside):
 				sources = append(sources, in)
 			default:
@@ -65,6 +68,9 @@ func (q *inquiry) formula(e *event) (steps, sources []*event) {
 
 // wrongChoice returns the line on a value's way at which the cure could have been had in its place, if any.
 func (q *inquiry) wrongChoice(way []*event, cure nn.Array) Place {
+	if slices.ContainsFunc(way, idles) {
+		return Place{}
+	}
 	if choices := q.choices(way, cure); len(choices) > 0 {
 		return q.blame(choices[len(choices)-1])
 	}
@@ -79,7 +85,7 @@ func (q *inquiry) wrongChoice(way []*event, cure nn.Array) Place {
 
 // handed reports whether a right value is one that the code is given, and need not work out.
 func (q *inquiry) handed(a nn.Array) bool {
-	return q.right.match(a).found() && !q.due().match(a).found()
+	return q.only(q.right.arrays[:q.firstDue()]...).match(a).found()
 }
 
 // wayTo lists in order the events that handed on a value to e and to no right result, and e.
@@ -117,28 +123,46 @@ func (q *inquiry) operandSlips(e *event) (lines []Place) {
 	if e.kind != crashed {
 		ops = slices.DeleteFunc(slices.Clone(ops), func(op operation) bool { return !same(op([]nn.Array{a, b}), e.Array, q.tolerance) })
 	}
+	var further []Place
 	for _, source := range q.right.arrays {
 		for _, cure := range turns(source) {
 			for i, fits := range []bool{mended(cure, b), mended(a, cure)} {
-				if fits && !q.only(source).of(e.inputs[1-i].value).found() {
-					lines = including(lines, q.wrongChoice(q.wayTo(e.inputs[i]), cure))
+				if !fits || q.only(source).of(e.inputs[1-i].value).found() {
+					continue
+				}
+				if line := q.wrongChoice(q.wayTo(e.inputs[i]), cure); line.Line > 0 {
+					lines = including(lines, line)
+				} else if line := sole(q.wrongSource(e.inputs[i], cure)); line.Line > 0 {
+					further = including(further, line)
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(lines, func(line Place) bool { return line.Line == 0 })
+	if len(lines) == 0 {
+		return further
+	}
+	return lines
 }
 
-// due recognises the right values that the code is to work out: those of the
-// backward pass, and of the forward pass too from the first that it makes itself.
+// firstDue returns the first of the right arrays that the code is to work out: that of the
+// backward pass, or the first of the forward pass that it makes itself.
+func (q *inquiry) firstDue() int {
+	first := q.forward
+	for _, e := range q.events {
+		if e.kind == computed && !e.moves() && q.isRight(e) {
+			name := q.right.of(e.value).array.Name
+			if i := slices.IndexFunc(q.right.arrays[q.given:first], func(a nn.Array) bool { return a.Name == name }); i >= 0 {
+				first = q.given + i
+			}
+		}
+	}
+	return first
+}
+
+// due recognises the right values that the code is to work out.
 func (q *inquiry) due() *known {
 	if q.owed == nil {
-		made := q.where(func(e *event) bool { return e.kind == computed && !e.moves() && q.isRight(e) })
-		first := q.given
-		for first < q.forward && !slices.ContainsFunc(made, func(e *event) bool { return q.right.of(e.value).array.Name == q.right.arrays[first].Name }) {
-			first++
-		}
-		owed := slices.Clone(q.right.arrays[first:])
+		owed := slices.Clone(q.right.arrays[q.firstDue():])
 		// The single terms of a sum come out of too many products.
 		q.owed = q.only(slices.DeleteFunc(owed, func(a nn.Array) bool { return len(a.Shape) > 2 })...)
 	}

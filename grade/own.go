@@ -3,6 +3,8 @@ package grade
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/infer"
@@ -24,10 +26,25 @@ func (r *run) mayBeOwn(recognised plan) bool {
 	return blamed && (recognised.assignment.Adaptable || r.Func != "" && !has(matches, passes))
 }
 
+// mayBeTied reports whether a course would fail a function of another name, which
+// may be right for the one data set whose size it takes from a global.
+func (p plan) mayBeTied() bool {
+	return p.assignment != nil && p.assignment.Adaptable && slices.ContainsFunc(p.choices, func(c choice) bool {
+		return c.fit == matches && !usuallyNamed(c.part, c.Definition)
+	})
+}
+
+// takesMethod reports whether a method that computes nothing of a course's stands in for one of its functions.
+func (p plan) takesMethod() bool {
+	return slices.ContainsFunc(p.choices, func(c choice) bool {
+		return c.fit < matches && c.Class != "" && !strings.Contains(c.part.UsualName(), ".") && !usuallyNamed(c.part, c.Definition)
+	})
+}
+
 // infer works out the file's own network, which may have grown out of a course's code.
-func (r *run) infer(ctx context.Context, course *assignment.Assignment) (infer.Outcome, error) {
+func (r *run) infer(ctx context.Context, course *assignment.Assignment, begun time.Time) (infer.Outcome, error) {
 	r.adapter = ""
-	return infer.Network(ctx, r.session, r.Func, course)
+	return infer.Network(ctx, r.session, r.Func, course, begun)
 }
 
 // ownPlan follows a confirmed reading.
@@ -72,10 +89,11 @@ func (c *Checker) Adapt(ctx context.Context, sub source.Submission) (a *assignme
 	if r.session == nil {
 		return nil, "", false, refuse("an adapter is for Python, and %s is not", mainFile(sub).Path)
 	}
+	begun := time.Now()
 	recognised, err := r.recognise(ctx)
 	if err != nil {
 		return nil, "", false, err
 	}
-	o, err := r.infer(ctx, recognised.assignment)
+	o, err := r.infer(ctx, recognised.assignment, begun)
 	return o.Assignment, o.Summary, o.Confirmed && o.BlackBox == nil, err
 }

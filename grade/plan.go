@@ -3,6 +3,7 @@ package grade
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/nabla/nabla/grade/assignment"
 	"github.com/nabla/nabla/grade/infer"
@@ -26,18 +27,19 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 		choices, err := r.choose(ctx, r.Assignment)
 		return plan{assignment: r.Assignment, choices: choices}, err
 	}
+	begun := time.Now()
 	best, err := r.recognise(ctx)
 	if err != nil {
 		return plan{}, err
 	}
-	if r.mayBeOwn(best) {
-		own, err := r.infer(ctx, best.assignment)
+	if open := r.mayBeOwn(best); open || r.session != nil && best.mayBeTied() {
+		own, err := r.infer(ctx, best.assignment, begun)
 		switch {
 		case err != nil:
 			return plan{}, err
-		case own.Confirmed:
+		case own.Confirmed && (open || own.Counted):
 			return r.ownPlan(ctx, own)
-		case best.assignment == nil:
+		case best.assignment == nil, open && r.Func != "" && best.takesMethod():
 			return plan{}, r.unrecognised(own)
 		}
 	}

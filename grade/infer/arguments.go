@@ -93,7 +93,7 @@ func (w *wiring) size(name string, a argument) string {
 	}
 	listed := a.List || a.Numbers == nil && pluralName(name) != (w.style == otherPlural)
 	switch {
-	case a.Numbers == nil && a.Source != "" && a.Source != "inputs" && a.Source != "outputs":
+	case a.Numbers == nil && a.Source != "" && a.Source != "inputs" && a.Source != "outputs" && (w.style != otherPlural || !sizesName(name)):
 		return ""
 	case depthName(name) && !a.List:
 		return cmp.Or(a.Source, "2")

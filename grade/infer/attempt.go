@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func (in *inference) attempt(s setting) (_ *reading, lasting bool) {
 	}
 	if failed != nil {
 		in.note(progress{stage: built, network: network{setting: s}, why: failed})
-		return nil, failed.lasting
+		return nil, in.hopeless(failed)
 	}
 	if s.knobs == nil {
 		s.knobs = knobsFor(first.Before)
@@ -32,10 +33,10 @@ func (in *inference) attempt(s setting) (_ *reading, lasting bool) {
 	a, after, c, failed := in.watch(s, params)
 	if failed != nil {
 		in.note(progress{stage: built, network: network{setting: s}, why: failed})
-		return nil, failed.lasting
+		return nil, in.hopeless(failed)
 	}
-	if a.pixels {
-		s.x += ".dot(255)"
+	if a.brightest != 0 {
+		s.x += fmt.Sprintf(".dot(%d)", a.brightest)
 		return in.attempt(s)
 	}
 	p := progress{stage: ran, network: network{setting: s}, params: params, why: errors.New("its forward pass is no network that nabla knows")}
@@ -99,8 +100,8 @@ func (in *inference) watch(s setting, params []item) (a architecture, after []it
 		for i := range params {
 			params[i].data = c.Inputs[i].Data
 		}
-		if !strings.HasSuffix(s.x, ")") && seed == 0 && takesPixels(c.Given[0], seen) {
-			return architecture{pixels: true}, nil, c, nil
+		if by := pixelRange(c.Given[0], seen); by != 0 && seed == 0 && !strings.HasSuffix(s.x, ")") {
+			return architecture{brightest: by}, nil, c, nil
 		}
 		// With one sample, a layer of dead units hides all that comes after it.
 		if a, after = match(params, c.Given[0], seen, s.outputs), r.After; !a.vague && (a.layers != nil || s.rows > 1 || seed > 1) {

@@ -90,8 +90,7 @@ func (w *wiring) chain(init, forward, backward python.Definition) bool {
 	if variables != nil {
 		w.result = variables
 	}
-	_, loops := w.trainingLoop(backward)
-	return ok && (!loops || slices.ContainsFunc(backward.Params, epochsName))
+	return ok && (!w.loops(backward) || slices.ContainsFunc(backward.Params, epochsName))
 }
 
 // updated returns the chain with each update that could follow it, and then as it is.

@@ -80,6 +80,10 @@ func (in *inference) note(p progress) {
 	}
 }
 
+// hopeless reports whether a setback rules out the routine. Once that has been
+// matched, what it lacks is lacking only because of the form of our data.
+func (in *inference) hopeless(s *setback) bool { return s.lasting && in.fitting == nil }
+
 // explore returns the reading of a routine, or nil. Whatever passes is right in
 // that use, so a failure stands only if the uses that pass are not the author's.
 func (in *inference) explore(r routine) *reading {
@@ -114,7 +118,7 @@ func (in *inference) explore(r routine) *reading {
 
 // mayRival reports whether a setting is still worth trying once another has been matched.
 func (s setting) mayRival(matched setting) bool {
-	return s.inputs == matched.inputs && (!s.lists || matched.lists || s.rows != matched.rows)
+	return s.inputs == matched.inputs && s.outputs <= max(matched.outputs, trialOutputs) && (!s.lists || matched.lists || s.rows != matched.rows)
 }
 
 // openBoxes tries as black boxes the first steps of each batch size that were not understood.
@@ -194,7 +198,7 @@ func (in *inference) survey(s setting) (sizes [][2]int, lasting bool) {
 	r, failed := in.probe(s.unrun(), c, nil, request{Survey: true})
 	if failed != nil {
 		in.note(progress{stage: unbuilt, network: network{setting: s}, why: failed})
-		return nil, failed.lasting
+		return nil, in.hopeless(failed)
 	}
 	params := candidates(r.Before, nil, c)
 	const widest, mostOutputs = 1 << 14, 128
@@ -203,7 +207,7 @@ func (in *inference) survey(s setting) (sizes [][2]int, lasting bool) {
 		sizes = slices.DeleteFunc(sizes, func(pair [2]int) bool { return pair != asked && pair != [2]int{s.inputs - 1, s.outputs} })
 	}
 	if len(sizes) == 0 && len(params) > 0 { // its weights are lone numbers
-		sizes = [][2]int{{2, 1}, {3, 1}, {s.inputs, s.outputs}}
+		sizes = [][2]int{{2, 1}, {3, 1}, {s.inputs, 1}}
 	}
 	if len(params) == 0 {
 		in.note(progress{stage: unbuilt, network: network{setting: s}, why: errors.New("no weights were found")})

@@ -83,6 +83,11 @@ func (f *facts) trainingLoop(d python.Definition) (loop, bool) {
 	return loop{}, false
 }
 
+func (f *facts) loops(d python.Definition) bool {
+	_, found := f.trainingLoop(d)
+	return found
+}
+
 // use returns the author's call of d that says the most.
 func (f *facts) use(d python.Definition) (best use) {
 	score := func(u use) (n int) {
@@ -147,6 +152,26 @@ func (f *facts) where(class int, test func(python.Definition) bool) (found []pyt
 		}
 	}
 	return found
+}
+
+// revived lets the last hand-written version of a class stand, where all that replaces
+// it has no backward pass. Notebooks often end with the same model in a framework.
+func revived(definitions []python.Definition) []python.Definition {
+	definitions = slices.Clone(definitions)
+	last := map[string]int{}
+	for _, d := range definitions {
+		if d.ClassID != 0 && backwardName(d.Name) {
+			last[d.Class] = d.ClassID
+		}
+	}
+	for i, class := range definitions {
+		if class.IsClass && class.Superseded && last[class.Name] == class.ID {
+			for j, d := range definitions {
+				definitions[j].Superseded = d.Superseded && j != i && d.ClassID != class.ID
+			}
+		}
+	}
+	return definitions
 }
 
 // outermost puts first the definitions that none of the others calls.

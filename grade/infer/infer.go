@@ -43,6 +43,8 @@ type Outcome struct {
 	// name. Both are zero for a loop at the top level.
 	Target   int
 	Backward python.Definition
+	// Counted says that the backward pass takes the number of samples from a global.
+	Counted bool
 	// Remarks say what had to be allowed for.
 	Remarks []string
 	// BlackBox is the judgement of a network whose forward pass is not one of
@@ -53,10 +55,11 @@ type Outcome struct {
 // Network reads the network in a session's submission, and leaves the session
 // with an adapter of its own. If function is not empty, the reading must go through it.
 // course, if not nil, supplies the helper modules that the file may import.
-func Network(ctx context.Context, session *python.Session, function string, course *assignment.Assignment) (Outcome, error) {
+// Its time limit counts from begun.
+func Network(ctx context.Context, session *python.Session, function string, course *assignment.Assignment, begun time.Time) (Outcome, error) {
 	course = cmp.Or(course, &assignment.Assignment{})
 	modules := course.Python().Modules
-	in := &inference{prober: prober{ctx: ctx, session: session, deadline: time.Now().Add(maxTime)}, facts: &facts{definitions: session.Definitions}, doubted: map[string]error{}}
+	in := &inference{prober: prober{ctx: ctx, session: session, deadline: begun.Add(maxTime)}, facts: &facts{definitions: revived(session.Definitions)}, doubted: map[string]error{}}
 	if err := session.Use(ctx, python.Adapter{File: "facts.py", Source: factsSource, Modules: modules}); err != nil {
 		return Outcome{}, err
 	}
@@ -80,8 +83,11 @@ func Network(ctx context.Context, session *python.Session, function string, cour
 	r = in.penalise(r)
 	in.remark(r)
 	o := Outcome{Confirmed: true, Summary: r.understood(), Target: r.target.ID, Backward: r.backward, Remarks: r.remarks}
+	o.Counted = slices.ContainsFunc(in.Functions[r.backward.ID].Globals, countName)
 	if r.box == nil {
-		o.Assignment = r.assignment(o.Summary, "")
+		if o.Assignment = r.assignment(o.Summary, ""); time.Since(begun) > maxTime*2/3 {
+			o.Assignment.Cases = hurriedCases
+		}
 	} else {
 		r.held = r.box.params
 		o.Assignment, o.BlackBox = r.assignment("", "its forward pass is no network that nabla knows"), &r.report

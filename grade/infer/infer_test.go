@@ -58,6 +58,9 @@ var scenarios = []struct {
 	{name: "a penalty in the loss alone", file: "scratch/batches.py", edits: []string{" + l2 * w_in", "", " + l2 * w_final", ""}, verdict: grade.Fail, bugs: "missing-l2-term"},
 	{name: "a layer that is never updated", file: "scratch/batches.py", edits: []string{"w_in -= lr * dw_in", "pass"}, verdict: grade.Fail, bugs: "unknown", says: []string{"w_in is right, but the update never applies it"}},
 	{name: "a rate for each layer", file: "scratch/batches.py", edits: []string{"lr * dw_in", "3 * lr * dw_in"}, verdict: grade.Pass},
+	{name: "renamed, and tied to its data by a global", file: "week3.py", edits: []string{"def backward_propagation", "m = 400\ndef back", "count = Y.size", "count = m"}, verdict: grade.Pass, says: []string{"own-network"}},
+	{name: "a bias that starts as a number", file: "scratch/xor.py", edits: []string{"np.zeros(n_hidden)", "0.1"}, verdict: grade.Pass, says: []string{"4-5-1, tanh then sigmoid"}},
+	{name: "replaced by a framework's model", file: "scratch/xor.py", edits: []string{"def train", "def backprop", "print(net.predict", "class Network(torch.nn.Module):\n    size = 2\nprint(net.predict"}, verdict: grade.Pass},
 	{name: "grown out of a course's code", file: "week3.py", edits: []string{"np.tanh(hidden)", "hidden.clip(0)", "np.tanh(hidden)", "hidden.clip(0)", `(1 - cache["A1"] ** 2)`, `(cache["A1"] > 0)`, "def compute_cost", courseInit + "def compute_cost"}, verdict: grade.Pass, says: []string{"ReLU then sigmoid"}},
 }
 

@@ -17,8 +17,8 @@ type architecture struct {
 	outputs []nn.Activation
 	// vague says that the numbers did not tell some activations apart.
 	vague bool
-	// pixels says that the code divides its samples by 255, and was not matched.
-	pixels bool
+	// brightest is set if the code divides its samples by it, and was not matched.
+	brightest int
 }
 
 // weight ranks architectures by how much of the file they account for.
@@ -59,11 +59,15 @@ func match(params []item, x nn.Array, seen []float64, outputs int) architecture 
 	return m.best
 }
 
-// takesPixels reports whether the code divided the first sample by 255.
-func takesPixels(x nn.Array, seen []float64) bool {
-	row := slices.Clone(x.Data[:x.Shape[1]])
-	floats.Scale(1.0/255, row)
-	return (&matcher{seen: seen, tolerance: 1e-8}).saw(row)
+// pixelRange returns the usual range of pixels by which the code divided the first sample, or 0.
+func pixelRange(x nn.Array, seen []float64) int {
+	for _, brightest := range []int{255, 256, 16} {
+		row := slices.Clone(x.Data[:x.Shape[1]])
+		if floats.Scale(1/float64(brightest), row); (&matcher{seen: seen, tolerance: 1e-8}).saw(row) {
+			return brightest
+		}
+	}
+	return 0
 }
 
 // saw reports whether the code computed all of these numbers, not counting zeros.

@@ -63,15 +63,18 @@ func isData(it item, c nn.Case) bool {
 	})
 }
 
-// candidates picks out what may be a parameter. A lone number is one only if a step changes it.
+// candidates picks out what may be a parameter. A lone number is one only if a step changes it, or if it is a bias at zero.
 func candidates(before, after []item, c nn.Case) (found []item) {
 	for _, it := range before {
 		name := lastName(it.Path)
 		later, _ := find(after, it.Path)
-		trained := !it.Whole || after != nil && !later.Whole && later.Size != it.Size
+		if it.Kind == "number" && later.Kind == "array" && biasesName(name) { // a step spreads it over the units
+			it.Kind, it.Shape = later.Kind, later.Shape
+		}
+		trained := !it.Whole || len(it.Shape) == 2 && weightsName(name) && !it.Fixed || after != nil && !later.Whole && later.Size != it.Size
 		switch {
 		case !trained, len(it.Shape) > 2, isData(it, c), gradsName(it.Path), stateName(it.Path), samplesName(name), targetsName(name):
-		case it.Kind == "number" && (later.Size == it.Size || it.Fixed || knob(name, nil) != "" || lossName(name)):
+		case it.Kind == "number" && (later.Size == it.Size && (it.Size != 0 || !biasesName(name)) || it.Fixed || knob(name, nil) != "" || lossName(name)):
 		default:
 			found = append(found, it)
 		}
@@ -92,22 +95,21 @@ func ends(params []item) (pairs [][2]int) {
 }
 
 // endsOf reads some weights both ways round, and prefers the ways in which they fit
-// together. Their order may be that of their names, so a few are tried in every order.
+// together. Variables come in the order of their names, so a few are tried in every order.
 func endsOf(matrices []item, biasless bool) [][2]int {
 	const few = 4
 	if len(matrices) == 0 {
 		return nil
 	}
 	chained, others := stacked(matrices, biasless)
-	if len(matrices) <= few {
+	if len(matrices) <= few && matrices[0].Path == "own."+lastName(matrices[0].Path) {
 		for _, order := range combin.Permutations(len(matrices), len(matrices)) {
 			var moved []item
 			for _, i := range order {
 				moved = append(moved, matrices[i])
 			}
-			if found, _ := stacked(moved, biasless); !strings.HasSuffix(moved[0].Path, "]") {
-				chained = append(chained, found...)
-			}
+			found, _ := stacked(moved, biasless)
+			chained = append(chained, found...)
 		}
 	}
 	if chained == nil {

@@ -13,9 +13,10 @@ const trialPenalty = 0.25
 
 // penalise switches on the L2 penalty of a network that is right without it.
 // The reading fails if the penalty makes weights grow, or is in the loss and
-// never reaches the step. One that is only unusual stays switched off.
+// never reaches the step. One that is only unusual stays switched off, and
+// so it does where we supplied the error, whose sign may not be the author's.
 func (in *inference) penalise(off *reading) *reading {
-	if !off.right || off.box != nil || off.op.L2 != 0 || !off.takesPenalty() {
+	if !off.right || off.box != nil || off.op.L2 != 0 || off.supplied || !off.takesPenalty() {
 		return off
 	}
 	on := *off

@@ -142,7 +142,9 @@ const (
 // The clock stops only code whose single lines are slow, which no count shows.
 const (
 	maxTime     = 10 * time.Second
-	remarksTime = 2 * time.Second
+	remarksTime = time.Second
+	// hurriedCases is how many of the cases that confirmed a slow reading are run again for its verdict.
+	hurriedCases = 6
 )
 
 var errSpent = &setback{worker.Raised{Message: "it takes too long to try"}, true}

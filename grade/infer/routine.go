@@ -112,7 +112,7 @@ func variable(name string, beside []string) string {
 // networks starts a wiring for each class that may be a network, and one for the functions.
 func (f *facts) networks(s style) (all []*wiring) {
 	for _, class := range slices.Backward(f.definitions) {
-		if !class.IsClass || class.Superseded || partName(class.Name) && (!networkName(class.Name) || strings.HasSuffix(class.Name, "Layer")) {
+		if !class.IsClass || class.Superseded || f.isPart(class) {
 			continue
 		}
 		w := &wiring{facts: f, style: s, known: map[string]string{}}
@@ -135,6 +135,11 @@ func (f *facts) networks(s style) (all []*wiring) {
 	return all
 }
 
+// isPart tells a layer, a loss or an optimiser by its name, unless it trains by itself.
+func (f *facts) isPart(class python.Definition) bool {
+	return partName(class.Name) && (!networkName(class.Name) || strings.HasSuffix(class.Name, "Layer")) && f.where(class.ID, f.loops) == nil
+}
+
 // construct writes the call of a class, and those by which its author goes on to set it up.
 func (w *wiring) construct(class python.Definition) bool {
 	call, ok := w.call(class, true)
@@ -147,10 +152,7 @@ func (w *wiring) construct(class python.Definition) bool {
 		if slices.Equal(u.Targets, made.Targets) {
 			break
 		}
-		trains := func(d python.Definition) bool {
-			_, loops := w.trainingLoop(d)
-			return d.Name == u.Callee && loops
-		}
+		trains := func(d python.Definition) bool { return d.Name == u.Callee && w.loops(d) }
 		if u.Receiver != made.Targets[0] || !setupName(u.Callee) || w.where(class.ID, trains) != nil {
 			continue
 		}
@@ -166,8 +168,7 @@ func (w *wiring) construct(class python.Definition) bool {
 // drivers returns a routine for each function that trains by itself.
 func (w *wiring) drivers() (all []routine) {
 	candidates := w.where(w.target.ID, func(d python.Definition) bool {
-		_, loops := w.trainingLoop(d)
-		return !decoyName(d.Name) && (loops || driverName(d.Name) && !passName(d.Name))
+		return !decoyName(d.Name) && (w.loops(d) || driverName(d.Name) && !passName(d.Name))
 	})
 	for _, d := range outermost(candidates) {
 		w := w.fork()

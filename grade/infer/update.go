@@ -53,15 +53,18 @@ func (n network) tensor(i int) item {
 	return n.layers[i/2].bias
 }
 
-// unmoved points out the layers that a step leaves as they are, while it moves others.
+// unmoved points out the layers that a step leaves as they are.
 func unmoved(n network, after []item) (remarks []string) {
 	for _, l := range n.layers {
 		if later, _ := find(after, l.weights.Path); slices.Equal(later.data, l.weights.data) {
 			remarks = append(remarks, fmt.Sprintf("The step that was run never changes %s.", l.weights.label()))
 		}
 	}
-	if len(remarks) == len(n.layers) {
+	switch {
+	case len(remarks) < len(n.layers):
+		return remarks
+	case n.composed:
 		return nil
 	}
-	return remarks
+	return []string{fmt.Sprintf("One turn of %s left every weight as it was. Look at the update.", n.stepper)}
 }

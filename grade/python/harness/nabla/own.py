@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import copy
 import inspect
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
@@ -22,8 +21,8 @@ from .standins import StandIn, Unavailable
 from .steps import Module, Step
 from .student import Student
 from .syntax import NAMED, Facts, last_name, root
+from .turns import Fed, Lifted, once
 
-_REPORTING = re.compile(r"print|append|write|accura|evaluat|test|valid|score|plot|save")
 _UNLOADED = (Unavailable, OSError, NameError)
 
 
@@ -147,8 +146,8 @@ class _Split:
         # As a function it can be traced like any other, to find a faulty line.
         names = ", ".join(sorted({*Facts(loop).stores, "_nabla_turn"}))
         function: Any = ast.parse(f"def loop(): global {names}").body[0]
-        fed = _Fed(data).generic_visit(_once(copy.deepcopy(loop)))
-        function.body.append(_Lifted(step, returns=True).visit(fed))
+        fed = Fed(data).generic_visit(once(copy.deepcopy(loop)))
+        function.body.append(Lifted(step, returns=True).visit(fed))
         lifted = copy.copy(step)
         lifted.node = ast.fix_missing_locations(function)
         self._code = Compiled(lifted).code
@@ -227,85 +226,5 @@ def reached(module: Module, names: Iterable[str]) -> set[str]:
     return seen
 
 
-def _once(loop: Any) -> ast.stmt:
-    """Rewrite a loop to take one turn, and to do without the reports that it cannot make."""
-    if not isinstance(loop, ast.For):
-        once: Any = ast.parse("for _nabla_turn in (0,): pass").body[0]
-        once.body = loop.body if isinstance(loop, ast.While) else [loop]
-        loop = ast.copy_location(once, loop)
-    loop.iter, loop.orelse = ast.Call(ast.Name("_nabla_first", ast.Load()), [loop.iter], []), []
-    for i, node in enumerate(loop.body):
-        called = last_name(getattr(getattr(node, "value", None), "func", node))
-        reports = isinstance(node, ast.If) or _REPORTING.search(called)
-        caught = "(Exception, _nabla_missing)" if reports else "_nabla_missing"
-        if reports or isinstance(node, ast.Assign):
-            loop.body[i] = _attempt(node, f"except {caught}: pass")
-    result: ast.stmt = loop
-    return result
-
-
-def _attempt(node: ast.stmt, clauses: str) -> ast.Try:
-    attempt: Any = ast.parse(f"try: pass\n{clauses}").body[0]
-    for part in ast.walk(attempt):
-        ast.copy_location(part, node)
-    attempt.body = [node]
-    result: ast.Try = attempt
-    return result
-
-
-class _Fed(ast.NodeTransformer):
-    """Makes the statements in a loop do with the given data where they cannot load their own."""
-
-    def __init__(self, data: frozenset[str]) -> None:
-        self._data = data
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
-        return node
-
-    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
-        stores = Facts(node).stores
-        if stores and stores <= self._data:
-            return _attempt(node, "except _nabla_unloaded: pass\nfinally: _nabla_keep()")
-        return node
-
-    def visit_For(self, node: ast.For) -> ast.AST:
-        if Facts(node).stores & self._data:
-            spare = re.sub(
-                r"\w+", lambda m: m[0] if m[0] in self._data else "0", ast.unparse(node.target)
-            )
-            call: Any = ast.parse(f"_nabla_items(lambda: 0, lambda: ({spare}))", mode="eval").body
-            for part in ast.walk(call):
-                ast.copy_location(part, node.iter)
-            call.args[0].body, node.iter = node.iter, call
-        return self.generic_visit(node)
-
-
 def _compile(step: Step, node: ast.stmt) -> CodeType:
-    return compile_tree(ast.Module([_Lifted(step, returns=False).visit(node)], []), step)
-
-
-class _Lifted(ast.NodeTransformer):
-    """Makes a function's statement mean the same outside it."""
-
-    def __init__(self, step: Step, returns: bool) -> None:
-        self._owner = step.node.name.lstrip("_") if isinstance(step.node, ast.ClassDef) else ""
-        self._returns = returns
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
-        return self.generic_visit(ast.copy_location(plain, node))
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
-        return node
-
-    def visit_Global(self, node: ast.Global) -> ast.stmt:
-        return ast.copy_location(ast.Pass(), node)
-
-    def visit_Return(self, node: ast.Return) -> ast.stmt:
-        leave = ast.Return() if self._returns else ast.Pass()
-        return ast.copy_location(leave, node)
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if self._owner and node.attr.startswith("__") and not node.attr.endswith("__"):
-            node.attr = f"_{self._owner}{node.attr}"
-        return self.generic_visit(node)
+    return compile_tree(ast.Module([Lifted(step, returns=False).visit(node)], []), step)

@@ -10,7 +10,7 @@ import (
 
 // wrongType matches the message of a crash on a value that should have been an
 // array. No event says which line made such a value.
-var wrongType = regexp.MustCompile(`'(list|tuple|dict|NoneType|int|float)'|sequence|unpack|ufunc`)
+var wrongType = regexp.MustCompile(`'\w+' object|operand type|sequence|unpack|ufunc`)
 
 // beforeCrash returns the line that made an operand unfit. That is the crash's
 // own only if its operands are the right ones, or no other line had a say in them.
@@ -52,7 +52,7 @@ func (q *inquiry) beforeCrash(crash *event) Place {
 func (q *inquiry) hadSay(e, crash *event) bool {
 	switch {
 	case strings.HasPrefix(q.raised, "KeyError"):
-		return e.kind == stored && e.frame == crash.frame
+		return e.kind == stored
 	case q.cleared.has(e):
 		return false
 	case e.kind == bound && e.constant && e.size == 1 && e.moves(): // a size or an index

@@ -26,9 +26,6 @@ type Place struct {
 // trace, which is empty if the call did too much to record.
 type Tracer func(c nn.Case) (search.Answer, []byte, error)
 
-// mostCases is how many cases are traced for one bug.
-const mostCases = 4
-
 // Locator finds the lines of the bugs behind a failed search.
 type Locator struct {
 	result search.Result
@@ -76,7 +73,7 @@ func awkwardness(f search.Finding) []int {
 }
 
 // Line returns the line of the bug with the given name, which may be unknown
-// or a wrong forward pass. Two cases have to agree on it, and none disagree.
+// or a wrong forward pass. Enough cases have to agree on it, and none disagree.
 func (l *Locator) Line(name string) (Place, error) {
 	with := l.result.Diagnosis.Bugs
 	without := slices.DeleteFunc(slices.Clone(with), func(b nn.Bug) bool { return b.Name == name })
@@ -84,9 +81,9 @@ func (l *Locator) Line(name string) (Place, error) {
 		with = nil
 	}
 	var line Place
-	tried, votes, muteCrashes := 0, 0, 0
+	tried, votes, muteCrashes, quorum := 0, 0, 0, l.quorum()
 	for i, f := range l.cases {
-		if tried-muteCrashes == mostCases || votes == 2 {
+		if tried-muteCrashes == 2*quorum || votes == quorum {
 			break
 		}
 		crash := f.Cause == search.Raised
@@ -107,10 +104,19 @@ func (l *Locator) Line(name string) (Place, error) {
 			muteCrashes++ // the others will say no more
 		}
 	}
-	if votes < min(tried, 2) {
+	if votes < min(tried, quorum) {
 		return Place{}, nil
 	}
 	return line, nil
+}
+
+// quorum is how many cases have to agree on a line. Single numbers say less than arrays do.
+func (l *Locator) quorum() int {
+	isArray := func(a nn.Array) bool { return len(a.Shape) > 0 }
+	if len(l.cases) > 0 && !slices.ContainsFunc(l.cases[0].Problem.Inputs, isArray) {
+		return 4
+	}
+	return 2
 }
 
 // shows reports whether a bug makes a difference to a case.

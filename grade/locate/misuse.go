@@ -47,7 +47,7 @@ func (q *inquiry) choices(way []*event, cure nn.Array) (links []*event) {
 	wanted := q.only(cure)
 	isCure := func(e *event) bool {
 		return e.sum != way[0].sum && (e.size == len(cure.Data) && sameNumbers(e.Array, cure, q.tolerance) ||
-			!e.flat() && wanted.of(e.value).found() && !q.symptomatic(e))
+			!e.flat() && wanted.of(e.value).found() && !q.symptomatic(e) && q.right.of(e.value).factor == q.right.of(way[0].value).factor)
 	}
 	for _, link := range way {
 		offered := false
@@ -90,7 +90,7 @@ func (q *inquiry) turned(way []*event) Place {
 func (q *inquiry) gap(way []*event) Place {
 	made := way[0]
 	for _, link := range way {
-		if !link.moves() && q.rescales(link, made) && made.frame == link.frame {
+		if !link.moves() && q.rescales(link, made) && made.frame == link.frame && q.divides(link) {
 			made = link
 		}
 	}

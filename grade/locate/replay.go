@@ -1,7 +1,6 @@
 package locate
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/nabla/nabla/nn"
@@ -167,14 +166,29 @@ func (q *inquiry) mends(source nn.Array, e *event, now nn.Array) bool {
 	})
 }
 
-// lacked reports whether some number of an array is nowhere in the trace, at any scale that counts as right.
+// numbersAtHand returns those of the adapter's calls that had a part in a wrong result.
+// Another call, such as that of a forward pass alone, may have what these lack.
+func (q *inquiry) numbersAtHand() (numbers []float64) {
+	involved, seen := map[int]bool{}, map[*value]bool{}
+	for _, e := range q.where(q.suspect.has) {
+		involved[q.root(e.frame)] = involved[q.root(e.frame)] || e.kind == computed || e.kind == crashed
+	}
+	for _, e := range q.events {
+		if involved[q.root(e.frame)] && !seen[e.value] {
+			numbers, seen[e.value] = append(numbers, e.Data...), true
+		}
+	}
+	return numbers
+}
+
+// lacked reports whether some number of an array is not at hand, at any scale that counts as right.
 func (q *inquiry) lacked(a nn.Array) bool {
 	if q.present == nil {
 		factors := []float64{1, q.samples, 1 / q.samples}
 		if slices.ContainsFunc(q.wrong, func(r result) bool { return len(r.got.Data) > 1 && r.ratio(q.tolerance) != 0 }) {
 			factors = []float64{1} // the scale is what is wrong
 		}
-		q.present = newKnown([]nn.Array{{Data: slices.Collect(maps.Keys(q.latest))}}, factors, q.tolerance)
+		q.present = newKnown([]nn.Array{{Data: q.numbersAtHand()}}, factors, q.tolerance)
 	}
 	if slices.ContainsFunc(a.Data, func(v float64) bool { return telling(v) && !q.present.match(nn.Scalar("", v)).found() }) {
 		return true

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -39,7 +40,7 @@ func (q *inquiry) deliverers(a nn.Array, right bool) (found []*event) {
 	})
 	if len(results) > 0 {
 		// Of two results with the same numbers, the wrong one is the copy.
-		earlier := func(a, b *event) int { return a.source().time - b.source().time }
+		earlier := func(a, b *event) int { return cmp.Or(a.source().time-b.source().time, a.time-b.time) }
 		if right {
 			return []*event{slices.MinFunc(results, earlier)}
 		}

@@ -52,7 +52,7 @@ func (q *inquiry) wrongMove(r result) Place {
 	}
 	made, wanted := chain[len(chain)-1], q.only(r.want)
 	// If the right result was made too, another has taken its place.
-	if !wanted.of(made.value).found() && slices.ContainsFunc(q.events, func(e *event) bool { return !e.flat() && wanted.of(e.value).found() }) {
+	if !wanted.of(made.value).found() && slices.ContainsFunc(q.events, func(e *event) bool { return !e.flat() && wanted.of(e.value).factor == 1 }) {
 		if i := slices.IndexFunc(chain, func(e *event) bool { return e.kind == stored || q.renames(e, made) }); i >= 0 {
 			return q.blame(chain[i])
 		}

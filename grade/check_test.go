@@ -61,11 +61,13 @@ var scenarios = []scenario{
 	{name: "a little off is not float32", file: "lecture.py", edits: []string{hiddenSlope, hiddenSlope + " * 1.00001"}, parts: "fail", bugs: "unknown"},
 
 	{name: "renamed", file: "lecture.py", edits: []string{"зворотний_прохід", "求导", "прямий_прохід", "앞"}, recognised: "lecture", parts: "pass", says: "求导"},
+	{name: "it takes the cache", file: "lecture.py", edits: []string{"(weights, X, y):\n    памʼять = прямий_прохід(weights, X)\n    A1", "(weights, памʼять, X, y):\n    A1"}, recognised: "lecture", parts: "pass"},
 	{name: "renamed and wrong", file: "lecture.py", edits: []string{"зворотний_прохід", "grads", "/ len(X)", ""}, recognised: "lecture", parts: "fail", bugs: "missing-batch-mean"},
 	{name: "renamed, with a syntax error", file: "lecture.py", edits: []string{"зворотний_прохід(weights, X, y):", "backward(weights, X, y)"}, assignment: "lecture", parts: "error", says: "lecture.py:22"},
 	{name: "two candidates", file: "lecture.py", edits: []string{"зворотний_прохід", "first"}, more: twin, parts: "error", says: "second (lecture.py:"},
 	{name: "one of two, by flag", file: "lecture.py", edits: []string{"зворотний_прохід", "first"}, more: twin, function: "second", parts: "fail", bugs: "flipped-sign"},
 	{name: "no such function", file: "lecture.py", function: "third", says: "defines no function third"},
+	{name: "a draft is not the next level", file: "lecture.py", more: strings.Replace(twin, "second", "зворотний_прохід", 1), assignment: "lecture-homework", parts: "fail unfinished unfinished", bugs: "flipped-sign"},
 	{name: "the later version counts", file: "lecture.py", more: strings.Replace(twin, "second", "зворотний_прохід", 1), parts: "fail", bugs: "flipped-sign"},
 
 	{name: "exit", file: "lecture.py", edits: inBackward("import os; os._exit(0)"), parts: "error"},
@@ -76,7 +78,7 @@ var scenarios = []scenario{
 	{name: "a bug in level 3", file: "homework.ipynb", edits: []string{"(1 - вхід**2)", "вхід"}, parts: "pass pass fail", bugs: "activation-for-derivative"},
 	{name: "a bug in level 1", file: "homework.ipynb", edits: []string{hiddenSlope, ""}, parts: "fail pass pass", bugs: "missing-activation-derivative"},
 	{name: "a crash in level 2", file: "homework.ipynb", edits: []string{"len(y)", "n"}, parts: "pass fail pass", bugs: "unknown", says: "cell 10, line 10"},
-	{name: "an exit in level 2", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture-homework", parts: "pass error pass"},
+	{name: "an exit in level 2", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture-homework", parts: "pass error pass", says: "abort"},
 	{name: "an exit in another level", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture", parts: "pass"},
 	{name: "finite differences", file: "homework.ipynb", function: "чисельний_градієнт", assignment: "lecture", parts: "fail", bugs: "unknown", says: "finite differences"},
 	{name: "decoys beside a renamed function", file: "homework.ipynb", edits: []string{"зворотний_прохід_із_помилкою", "backward_buggy", "зворотний_прохід", "backward", "чисельний_градієнт", "gradient"}, parts: "pass pass pass"},
@@ -85,7 +87,7 @@ var scenarios = []scenario{
 	{name: "the book's bugs", file: "book.py", recognised: "nielsen", parts: "fail", bugs: "activation-for-derivative wrong-gradient-slot wrong-layer-preactivation"},
 	{name: "Python 2", file: "network2.py", recognised: "nielsen", parts: "pass"},
 	{name: "another method is broken", file: "network2.py", edits: []string{"    def backprop", "    def pair(self, (x, y)):\n        return x +\n\n    def backprop"}, parts: "pass", says: "network2.py:32 was left out"},
-	{name: "one cost is wrong", file: "network2.py", edits: []string{"(a - y) * slope(z)", "a - y"}, parts: "fail", bugs: "missing-output-derivative"},
+	{name: "one cost is wrong, for ten digits alone", file: "network2.py", edits: []string{"(a - y) * slope(z)", "a - y.reshape(10, 1)"}, parts: "fail", bugs: "missing-output-derivative", says: "10 outputs alone"},
 	{name: "weights first, and renamed", file: "network2.py", edits: []string{"errors, for_weights", "for_weights, errors", "backprop", "blame", "Network", "Net", "self.weights", "self.w"}, recognised: "nielsen", parts: "pass"},
 	{name: "week 3", file: "week3.py", recognised: "deeplearning-ai-week3", parts: "pass"},
 	{name: "week 3 without keepdims", file: "week3.py", edits: []string{"below.mean(axis=1, keepdims=True)", "below.mean(axis=1)"}, parts: "fail", bugs: "unknown", says: "shape"},
@@ -125,6 +127,27 @@ func TestCheck(t *testing.T) {
 				t.Errorf("got %s, want %s saying %q:\n%s", got, want, s.says, text)
 			}
 		})
+	}
+}
+
+func TestFolderWithTwoVersions(t *testing.T) {
+	t.Parallel()
+	if _, err := python.Find(t.Context(), ""); err != nil {
+		t.Skip(err)
+	}
+	right, err := os.ReadFile("../testdata/submissions/lecture.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sub, err := source.Load("hw", fstest.MapFS{
+		"a.py": {Data: []byte(strings.Replace(string(right), hiddenSlope, "", 1))}, "b.py": {Data: right}, "copy.py": {Data: right},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := new(grade.Checker).Check(t.Context(), sub)
+	if err != nil || result.Assignment != "lecture" || result.Verdict != grade.Error || !strings.Contains(result.Message, "(a.py:22) or") {
+		t.Errorf("got %v and %s", err, asJSON(t, result))
 	}
 }
 

@@ -55,8 +55,35 @@ func (r *run) choose(ctx context.Context, a *assignment.Assignment) ([]choice, e
 				taken[c.ID] = true
 			}
 		}
+		if least == matches && r.session != nil {
+			if err := r.takeCopies(ctx, a, choices, taken); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return choices, nil
+}
+
+// takeCopies marks the other versions of each answer, such as a draft or a
+// notebook's export, so that none is left over to be judged as another part.
+// Files have no order, so a right one and a wrong one are rivals.
+func (r *run) takeCopies(ctx context.Context, a *assignment.Assignment, choices []choice, taken map[int]bool) error {
+	for i, c := range choices {
+		for _, d := range r.definitions {
+			rival := d.File != c.File && d.Main == c.Main && !d.Superseded
+			if c.fit < matches || taken[d.ID] || d.Name != c.Name || d.Class != c.Class || !rival && (len(choices) == 1 || c.part.ByName) {
+				continue
+			}
+			t, err := r.best(ctx, a, c.part, d)
+			if err != nil {
+				return err
+			}
+			if taken[d.ID] = t.fit >= matches; taken[d.ID] && rival && t.fit != c.fit {
+				choices[i].rivals = []trial{t, c.trial}
+			}
+		}
+	}
+	return nil
 }
 
 // chooseFor returns the best candidate for a part that fits at least so well.

@@ -65,7 +65,11 @@ func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (
 		for _, t := range c.rivals {
 			names = append(names, fmt.Sprintf("%s (%v)", t.Name, r.place(t.File, t.Cell, t.Line)))
 		}
-		return Part{Verdict: Error, Message: fmt.Sprintf("it could be %s; choose one with --func, or give it the usual name", strings.Join(names, " or "))}, nil
+		remedy := "choose one with --func, or give it the usual name"
+		if first, second := c.rivals[0], c.rivals[1]; first.Name == second.Name && first.Class == second.Class {
+			remedy = "one is right and one is not, so check or hand in only the file that you mean"
+		}
+		return Part{Verdict: Error, Message: fmt.Sprintf("it could be %s; %s", strings.Join(names, " or "), remedy)}, nil
 	case c.fit == absent:
 		return Part{Verdict: Unfinished, Message: "no function answers this part yet"}, nil
 	case c.fit == blank && c.why != "":
@@ -90,6 +94,9 @@ func (r *run) verdict(ctx context.Context, a *assignment.Assignment, c choice) (
 		}
 		if c.fit > blank {
 			if p, err = r.search(ctx, a, c); err != nil || p.Verdict != Pass {
+				if reading.When != "" { // remarks on the backward pass are about its usual mode
+					p.Message, p.Remarks = p.Message+" "+reading.When, nil
+				}
 				return p, err
 			}
 		}

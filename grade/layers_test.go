@@ -93,6 +93,17 @@ class Linear:
     def backward(self, dout):
         return dout @ self.weights
 `
+	keptGenerator = "rng = np.random.default_rng(0)\n"
+	// Its test mode is right, but the weights of its running averages are swapped.
+	wrongTestMode = `
+def batchnorm_forward(x, gamma, beta, param):
+    mean, var, m = param.get("running_mean", 0), param.get("running_var", 0), param.get("momentum", 0.9)
+    if param["mode"] == "train":
+        param.update(running_mean=(1 - m) * mean + m * x.mean(0), running_var=(1 - m) * var + m * x.var(0))
+        mean, var = x.mean(0), x.var(0)
+    x_hat = (x - mean) / np.sqrt(var + param["eps"])
+    return gamma * x_hat + beta, (x, x_hat, mean, var, gamma, param["eps"])
+`
 	differences = `
 def softmax_loss(x, y):
     def loss(x):
@@ -116,12 +127,12 @@ var (
 		want              string
 		says              []string
 	}{
-		{name: "slips in layers", file: layerFile{name: "layers.py", edits: layerSlips}, given: "cs231n-layers",
+		{name: "slips in layers", file: layerFile{name: "layers.py", edits: layerSlips, more: strings.NewReplacer("(1 - m) *", "m *", "+ m *", "+ (1 - m) *").Replace(wrongTestMode)}, given: "cs231n-layers",
 			want: "double-batch-mean pass norm-eps-dropped pass pass dropout-mask-lost conv-zero-pad-crop window-overwrite pass pass hinge-count-missing missing-batch-mean",
 			says: []string{"like the course's own, such as convolution, stride 1, pad 1. It fails on convolution, stride 1, pad 0"}},
-		{name: "an older edition", file: layerFile{name: "layers.py", keep: "dropout|layernorm|spatial_group", edits: []string{
-			randomMask, "np.random.default_rng().binomial(1, 1 - p, x.shape) / (1 - p)", "    groups =", "    gamma, beta = gamma[:, None, None], beta[:, None, None]\n    groups =",
-		}}, given: "cs231n-layers", want: "unfinished unfinished pass pass pass unfinished"},
+		{name: "an older edition", file: layerFile{name: "layers.py", keep: "dropout|layernorm|spatial_group|batchnorm_backward[(]", more: keptGenerator + wrongTestMode, edits: []string{
+			randomMask, "rng.binomial(1, 1 - p, x.shape) / (1 - p)", "    groups =", "    gamma, beta = gamma[:, None, None], beta[:, None, None]\n    groups =",
+		}}, given: "cs231n-layers", want: "unfinished unfinished forward-differs-from-spec pass pass pass unfinished", says: []string{"in test mode"}},
 		{name: "gaps, a wrong rate and differences", file: layerFile{name: "layers.py", keep: "affine|relu_b|dropout|batchnorm_backward_alt|spatial_batch", more: differences, edits: []string{
 			"rows.dot(w) + b", "None", "< p) / p", "> p) / p", "def spatial_batchnorm_forward", "def batchnorm_forward(x, gamma, beta, param):\n    return None, None\ndef spatial_batchnorm_forward",
 		}}, recognised: "cs231n-layers", want: "unfinished pass unfinished forward-differs-from-spec unfinished unknown",

@@ -17,6 +17,10 @@ var (
 	drivingName  = regexp.MustCompile(`(?i)train|fit|main|plot|descen|sgd|load|навч|обуч|трен`)
 )
 
+// maxUnlikely is how many functions are tried whose names suggest nothing.
+// A backward pass comes after its helpers, so they are the last ones.
+const maxUnlikely = 50
+
 // renamed finds a part's function by signature and behaviour. It returns the
 // equally good candidates, one for each name.
 func (r *run) renamed(ctx context.Context, a *assignment.Assignment, part assignment.Part, taken map[int]bool) ([]trial, error) {
@@ -34,6 +38,7 @@ func (r *run) renamed(ctx context.Context, a *assignment.Assignment, part assign
 			others = append(others, d)
 		}
 	}
+	others = others[max(0, len(others)-maxUnlikely):]
 	var fallback []trial
 	for tier, definitions := range [][]python.Definition{likely, others, decoys} {
 		trials, err := r.tryAll(ctx, a, part, definitions)

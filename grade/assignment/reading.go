@@ -27,6 +27,9 @@ type Reading struct {
 	// Probe is an adapter's function that finds which cases the code is written
 	// for, such as an engine's operators. It supplies the options that are not set.
 	Probe string `toml:"probe,omitempty"`
+	// When names a further mode of the forward pass, as in "in test mode". It ends
+	// the message of a failure.
+	When string `toml:"when,omitempty"`
 }
 
 // Dense is the Op of a dense network.
@@ -57,7 +60,7 @@ func (r Reading) With(change Reading) Reading {
 		maps.Copy(merged, b)
 		return merged
 	}
-	return Reading{cmp.Or(change.Op, r.Op), merge(r.Options, change.Options), cmp.Or(change.Call, r.Call), merge(r.Settings, change.Settings), cmp.Or(change.Probe, r.Probe)}
+	return Reading{cmp.Or(change.Op, r.Op), merge(r.Options, change.Options), cmp.Or(change.Call, r.Call), merge(r.Settings, change.Settings), cmp.Or(change.Probe, r.Probe), cmp.Or(change.When, r.When)}
 }
 
 // Key is equal for two readings that draw the same cases.

@@ -130,6 +130,10 @@ func (p *Process) run(spec Spec, started chan<- error) {
 	}
 	close(ended)
 	p.exit = Exit{p.cmd.ProcessState.ExitCode(), p.cmd.ProcessState.String(), <-over}
+	if p.Layers.Namespaces {
+		// The first process of a namespace cannot signal itself, so C's abort ends it with a fault.
+		p.exit.Status = strings.Replace(p.exit.Status, "segmentation fault", "aborted, or segmentation fault", 1)
+	}
 }
 
 func (p *Process) start(spec Spec) error {

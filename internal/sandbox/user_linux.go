@@ -38,14 +38,13 @@ func claimUser() (id int, release func(), err error) {
 	return 0, release, fmt.Errorf("cannot reserve a user id, of %d: %w", users, err)
 }
 
-// scratchParent returns the folder for temporary files, or a usual one if
-// programs run as other users and those could not get there.
+// scratchParent returns the folder for temporary files, or a usual one if that
+// cannot be written, or programs run as other users who could not get there.
 func scratchParent() string {
-	if os.Geteuid() == 0 {
-		for _, folder := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
-			if resolved, err := realPath(folder); err == nil && openToAll(resolved, 0) && unix.Access(resolved, unix.W_OK) == nil {
-				return resolved
-			}
+	for _, folder := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
+		resolved, err := realPath(folder)
+		if err == nil && (os.Geteuid() != 0 || openToAll(resolved, 0)) && unix.Access(resolved, unix.W_OK) == nil {
+			return resolved
 		}
 	}
 	return os.TempDir()

@@ -6,7 +6,6 @@ A network keeps its parameters in a dict, and its loss method returns (loss, gra
 from __future__ import annotations
 
 import dis
-import random
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from nabla import Answer, Case, Function, Student, Unavailable, Unfit
+from nabla import Answer, Case, Function, Student, Unfit
+from nabla.masks import keeps_below, replaying
 
 Results = tuple[dict[str, Any], dict[str, Any]]  # outputs and gradients
 
@@ -28,6 +28,47 @@ def layer(student: Student, case: Case) -> Answer:
     elif "stride" in options:
         args.append({k: v for k, v in options.items() if k not in ("exact", "average")})
     return Answer(*_pair(student, case, args))
+
+
+def batchnorm_test_mode(student: Student, case: Case) -> Answer:
+    """Train on one batch until the running averages settle, and test mode must give its out.
+
+    Another row goes in beside it, which would change that out in training mode.
+    """
+    forward, eps = _forward(student, case), case.options["eps"]
+    if forward is None:
+        raise Unfit("it has no forward pass")
+    x, gamma, beta = (a.copy() for a in case.inputs.values())
+    rows = np.vstack([x, x[0] + 1])
+
+    def out(x: Any, **param: Any) -> Any:
+        return forward(x.copy(), gamma.copy(), beta.copy(), param)[0]
+
+    def trained(momentum: float, steps: int) -> dict[str, Any]:
+        state = {"mode": "train", "eps": eps, "momentum": momentum}
+        for _ in range(steps):
+            forward(x.copy(), gamma.copy(), beta.copy(), state)
+        return state
+
+    answer = layer(student, case)
+    state = trained(1e-3, 6)
+    if np.array_equal(state.get("running_var", 0), trained(0.5, 6).get("running_var", 1)):
+        state = trained(0.9, 300)  # it has the usual momentum written in
+    try:
+        tested = out(rows, **{**state, "mode": "test"})
+    except (AssertionError, NotImplementedError, UnboundLocalError):
+        tested = None
+    except ValueError as error:
+        if "mode" not in str(error):
+            raise
+        tested = None
+    if tested is None or np.array_equal(tested, out(rows, **state)):
+        raise Unfit("it has no test mode yet")
+    answer.outputs = {"out": tested[:-1]}
+    if "running_var" in state and len(x) > 1:  # PyTorch's way is to keep the unbiased variance
+        state["running_var"] = state["running_var"] * (len(x) - 1) / len(x)
+        answer.outputs["out?unbiased"] = out(rows, **{**state, "mode": "test"})[:-1]
+    return answer
 
 
 def affine_ranks(student: Student, _argument: object) -> dict[str, Any]:
@@ -58,7 +99,7 @@ def dropout(student: Student, case: Case) -> Answer:
     param = {"p": p, "mode": "test" if case.options["test"] else "train"}
     forward = _forward(student, case)
     below = True if forward is None else _keeps_below(forward, p, keep) is not False
-    with _replaying([case.given["mask"]], keep, below):
+    with replaying([case.given["mask"]], keep, below):
         return Answer(*_pair(student, case, [case.inputs["x"], param]))
 
 
@@ -210,7 +251,7 @@ def fully_connected_net(student: Student, case: Case) -> Answer:
     keep = case.options["keep"]
     p, below = _dropout_style(student, keep)
     model = _deep_model(student, _widths(case), case.options["reg"], case.options["norm"], p)
-    with _replaying([a for name, a in case.given.items() if "mask" in name], keep, below):
+    with replaying([a for name, a in case.given.items() if "mask" in name], keep, below):
         return _network(student, case, model)
 
 
@@ -226,7 +267,7 @@ def written_blocks(student: Student, _argument: object) -> dict[str, Any]:
             norms.append(norm)
         elif norm == "batchnorm" or "normalization" in _constructor(student):
             missing.append(norm)
-    with _replaying([np.ones(4)], 0.75, True) as draws:
+    with replaying([np.ones(4)], 0.75, True) as draws:
         try:
             _deep_model(student, [2, 2, 2], 0, "", 0.75).loss(np.eye(2), np.arange(2))
         except Exception as error:
@@ -295,82 +336,4 @@ def _dropout_style(student: Student, keep: float) -> tuple[float | None, bool]:
 
 
 def _keeps_below(forward: Callable[..., Any], p: float, keep: float) -> bool | None:
-    """Tell whether dropout keeps the units that draw low numbers. None is for another rate."""
-    mask = np.array([[1, 0, 0], [1, 1, 0]])
-    for below in (True, False):
-        with _replaying([mask], keep, below) as draws:
-            try:
-                kept = forward(np.ones(mask.shape), {"p": p, "mode": "train"})[0] != 0
-            except Exception:  # the call that counts will report it
-                return None
-        if not draws.used and np.any(kept) and not np.all(kept):
-            raise Unavailable("nabla cannot replay how the mask is drawn; use np.random.rand")
-        if np.array_equal(kept, mask):
-            return below
-    return None
-
-
-class _Draws:
-    """A random generator whose numbers give the case's masks, at the right rate alone.
-
-    Each number lies just to one side of the threshold. Whoever draws again, in
-    the backward pass, gets each mask moved along by one, as the catalogue's bug does.
-    """
-
-    def __init__(self, masks: list[Any], keep: float, below: bool) -> None:
-        again = [np.roll(mask.ravel(), -1) for mask in reversed(masks)]
-        kept = np.concatenate([mask.ravel() for mask in masks] + again)
-        numbers = keep + np.where(kept, -0.01, 0.01)
-        self._numbers = numbers if below else 1 - numbers
-        self._next = self.used = 0
-
-    def random(self, size: Any = None, *_args: object, **_kwargs: object) -> Any:
-        shape = () if size is None else size
-        places = self._next + np.arange(np.prod(shape, dtype=int))
-        self._next, self.used = self._next + len(places), self.used + 1
-        return self._numbers.take(places, mode="wrap").reshape(shape)[()]
-
-    random_sample = ranf = sample = random
-
-    def rand(self, *shape: int) -> Any:
-        return self.random(shape)
-
-    def uniform(self, low: float = 0, high: float = 1, size: Any = None) -> Any:
-        return low + (high - low) * self.random(size)
-
-    def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
-        return (self.random(np.broadcast(n, p).shape if size is None else size) < p) * n
-
-    def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
-        values = np.arange(a) if np.ndim(a) == 0 else np.asarray(a)
-        shares = np.full(len(values), 1 / len(values)) if p is None else p
-        return values[np.searchsorted(np.cumsum(shares), self.random(size))]
-
-    def randn(self, *shape: int) -> Any:
-        from statistics import NormalDist
-
-        return np.vectorize(NormalDist().inv_cdf)(self.random(shape))
-
-    def seed(self, *_args: object, **_kwargs: object) -> _Draws:
-        if 2 * self._next >= len(self._numbers):  # the forward pass is over
-            self._next = 0
-        return self
-
-    def default_rng(self, seed: object = None) -> _Draws:
-        return self if seed is None else self.seed()
-
-    RandomState = default_rng
-
-
-@contextmanager
-def _replaying(masks: list[Any], keep: float, below: bool) -> Iterator[_Draws]:
-    draws = _Draws(masks or [np.ones(1)], keep, below)
-    places = [(np.random, name) for name in vars(_Draws) if name[0] != "_"] + [(random, "random")]
-    originals = [(module, name, getattr(module, name)) for module, name in places if masks]
-    for module, name, _ in originals:
-        setattr(module, name, getattr(draws, name))
-    try:
-        yield draws
-    finally:
-        for module, name, original in originals:
-            setattr(module, name, original)
+    return keeps_below(lambda x: forward(x, {"p": p, "mode": "train"})[0], keep)

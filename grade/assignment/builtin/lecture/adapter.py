@@ -6,6 +6,7 @@ Weights are a dict W1, b1, W2, b2. A deep network may instead take a list of
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,13 +19,17 @@ from nabla import Answer, Case, Function, Student, Unfit
 Layers = list[tuple[Any, Any]]
 Form = Callable[[Layers], Any]
 
+_DATA = {"X", "x", "inputs"}
+_CACHE = re.compile("(?i)cache|кеш|кэш|пам.?ят|проміжн")
+_FORWARD = re.compile("(?i)forward|прям")
+
 _forms: dict[int, Form] = {}
 
 
 def gradients(student: Student, case: Case) -> Answer:
     layers, form = _layers(case), _form(student, case.settings)
     outputs = _outputs(student, case, form)
-    result = _call(student.target, form(layers), case.given["x"], case.given["y"][:, 0])
+    result = _call(_target(student), form(layers), case.given["x"], case.given["y"][:, 0])
     grads = _gradients(result, len(layers))
     if grads is None or (len(layers) > 2 and f"W{len(layers)}" not in grads):
         raise Unfit(f"it does not return the gradients of {len(layers)} layers")
@@ -39,7 +44,7 @@ def forward(student: Student, case: Case) -> Answer:
 
 def sizes(student: Student, settings: dict[str, Any]) -> dict[str, object]:
     """Keep to the lecture's own depth or width, for code that runs on no other."""
-    runs = partial(_runs, student.target, _form(student, settings))
+    runs = partial(_runs, _target(student), _form(student, settings))
     if not settings.get("deep"):
         if runs([2, 3, 1]) or not runs([2, 2, 1]):
             return {}
@@ -47,6 +52,36 @@ def sizes(student: Student, settings: dict[str, Any]) -> dict[str, object]:
     if runs([2, 2, 2, 2, 1]) or not runs([2, 2, 2, 1]):
         return {"options": {"max_layers": 6}}
     return {"options": {"max_layers": 3}, "remark": "It runs with three layers only."}
+
+
+class _Cached(Function):
+    """A backward pass that takes the forward pass's results, as one that makes them itself."""
+
+    def __init__(self, backward: Function, forward: Function, place: int) -> None:
+        vars(self).update(vars(backward))
+        self.params, self.required, self.calls = ["weights", "X", "y"], 3, [forward.name]
+        self._passes, self._place = (forward, backward), place
+
+    def __call__(self, *args: Any, **_kwargs: Any) -> Any:
+        (weights, x, y), (forward, backward) = args, self._passes
+        cache = _call(forward, weights, x)
+        if isinstance(cache, tuple) and len(cache) == 2 and isinstance(cache[0], np.ndarray):
+            cache = cache[1]  # after the prediction
+        data_first = backward.params[0] in _DATA
+        rest = [x, y, weights] if data_first else [weights, x, y]
+        if backward.required == 3:
+            rest = [weights, y]
+        return backward(*rest[: self._place], cache, *rest[self._place :])
+
+
+def _target(student: Student) -> Function:
+    target = student.target
+    places = [i for i, name in enumerate(target.params[: target.required]) if _CACHE.search(name)]
+    if len(places) == 1 and target.required in (3, 4):
+        for function in reversed(student.functions()):
+            if _FORWARD.search(function.name) and function.accepts(2):
+                return _Cached(target, function, places[0])
+    return target
 
 
 def _outputs(student: Student, case: Case, form: Form) -> dict[str, object]:
@@ -82,12 +117,12 @@ def _layers(case: Case) -> Layers:
 
 
 def _call(function: Function, weights: Any, *data: Any) -> Any:
-    data_first = function.params[:1] in (["X"], ["x"], ["inputs"])
+    data_first = not _DATA.isdisjoint(function.params[:1])
     return function(*data, weights) if data_first else function(weights, *data)
 
 
 def _forward_passes(student: Student) -> list[Function]:
-    called = student.target.calls
+    called = _target(student).calls
     return [f for f in student.functions() if f.name in called and f.accepts(2) and not f.is_class]
 
 
@@ -127,7 +162,7 @@ class _Spy(dict[str, Any]):
 
 
 def _form(student: Student, settings: dict[str, Any]) -> Form:
-    target = student.target
+    target = _target(student)
     if target.id not in _forms:  # its forward pass can tell, if it is broken
         _forms[target.id] = _find_form([target, *_forward_passes(student)])
     return _allowed(_forms[target.id], settings)

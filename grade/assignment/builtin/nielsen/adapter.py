@@ -6,6 +6,7 @@ the list of bias gradients, then the list of weight gradients.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ _weights_first: dict[int, bool] = {}
 
 def backprop(student: Student, case: Case) -> Answer:
     arrays = list(case.inputs.values())
-    net, column = _network(student, case, [W.T.copy() for W in arrays[::2]], arrays[1::2])
+    weights = [W.T.copy() for W in arrays[::2]]
+    net, column = _network(student, case.options["loss"], weights, arrays[1::2])
     x, y = case.given["x"].reshape(column), case.given["y"].reshape(column)
 
     outputs = {}
@@ -48,11 +50,27 @@ def backprop(student: Student, case: Case) -> Answer:
     return Answer(outputs, grads)
 
 
+def fixed_sizes(student: Student, _argument: object) -> dict[str, Any]:
+    """Find whether it runs only on the book's digits, as after x.reshape(784, 1)."""
+    for fixed in ({}, {"inputs": 784}, {"outputs": 10}, {"inputs": 784, "outputs": 10}):
+        inputs, outputs = fixed.get("inputs", 2), fixed.get("outputs", 4)
+        weights = [np.zeros((3, inputs)), np.zeros((outputs, 3))]
+        net, column = _network(student, "squared-error", weights, [W[:, 0].copy() for W in weights])
+        x, y = np.zeros(inputs).reshape(column), np.eye(outputs)[0].reshape(column)
+        try:
+            getattr(net, student.target.name)(x, y)
+        except (AssertionError, IndexError, ValueError):
+            continue
+        sizes = " and ".join(f"{size} {name}" for name, size in fixed.items())
+        return {"options": fixed, "remark": sizes and f"It is written for {sizes} alone."}
+    return {}
+
+
 def _network(
-    student: Student, case: Case, weights: list[Any], biases: list[Any]
+    student: Student, loss: str, weights: list[Any], biases: list[Any]
 ) -> tuple[Any, tuple[int, ...]]:
     """Return a network that holds these parameters, and the shape in which it likes a vector."""
-    cls, cost = _class(student), _cost(student, case)
+    cls, cost = _class(student), _cost(student, loss)
     sizes = [weights[0].shape[1], *(len(b) for b in biases)]
     net, model = _construct(student, cls, sizes, cost), _construct(student, cls, [2, 3, 4], cost)
     column: tuple[int, ...] = (-1, 1)
@@ -90,9 +108,9 @@ def _class(student: Student) -> Any:
     )
 
 
-def _cost(student: Student, case: Case) -> dict[str, Any]:
+def _cost(student: Student, loss: str) -> dict[str, Any]:
     """Return the constructor's cost argument: network2.py has one and network.py does not."""
-    quadratic = case.options["loss"] == "squared-error"
+    quadratic = loss == "squared-error"
     if "delta" not in student.target.calls and "cost" not in _constructor_params(student):
         if quadratic:
             return {}
@@ -104,7 +122,7 @@ def _cost(student: Student, case: Case) -> dict[str, Any]:
                 isinstance(m, (staticmethod, classmethod)) for m in vars(function.value).values()
             )
             return {"cost": function.value if static else function.value()}
-    raise Unfit(f"there is no class for the {case.options['loss']} cost")
+    raise Unfit(f"there is no class for the {loss} cost")
 
 
 def _constructor_params(student: Student, required: bool = False) -> list[str]:
@@ -130,8 +148,12 @@ def _is_pair_of_lists(result: Any, layers: int) -> bool:
     return (
         isinstance(result, (tuple, list))
         and len(result) == 2
-        and all(isinstance(item, (list, tuple)) and len(item) == layers for item in result)
+        and all(_is_list(item) and len(item) == layers for item in result)
     )
+
+
+def _is_list(item: Any) -> bool:
+    return isinstance(item, Sequence) or getattr(item, "dtype", None) == np.dtype(object)
 
 
 def _is_reversed(student: Student, result: Any) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nabla import Answer, Case, Function, Student, Unfit
+from nabla.masks import keeps_below, replaying
 
 
 def plain(student: Student, case: Case) -> Answer:
@@ -59,29 +60,13 @@ def pooling(student: Student, case: Case) -> Answer:
 
 
 def dropout(student: Student, case: Case) -> Answer:
-    """Run on many copies of x, and take each entry from a copy that drew the case's mask.
-
-    The copies are ranked, and the one taken is near the edge between kept and
-    dropped, so that a wrong rate gives a wrong output.
-    """
     if not any("ratio" in name for name in _method(student, "__init__").params[:1]):
         raise Unfit("its constructor does not take dropout_ratio")
-    keep, x, copies = case.options["keep"], case.inputs["x"], 1000
-    many_x, many_dout = (np.tile(a.ravel(), (copies, 1)) for a in (x, *case.upstream.values()))
-    layer = _layer(student, 1 - keep)
+    keep = case.options["keep"]
     training = [True] * _method(student, "forward").accepts(2)
-    out = np.array(_written(layer.forward(many_x, *training)))
-    dx = layer.backward(many_dout)
-    if dx is None or np.shape(dx) != out.shape or out.shape != many_x.shape:
-        return Answer({"out": out}, {"x": dx})
-    mask = case.given["mask"].ravel() == 1
-    # Among equals, a backward pass that draws anew is shown as the catalogue has it.
-    as_listed = (dx != 0) == np.roll(mask, -1)
-    ranked = np.argsort(out == 0, axis=0, kind="stable")
-    edge = ranked[(copies * (keep + np.where(mask, -0.12, 0.12))).astype(int), range(x.size)]
-    alike = (out == 0) == (out[edge, range(x.size)] == 0)
-    chosen = (np.argmax(2 * alike + as_listed, axis=0), range(x.size))
-    return Answer({"out": out[chosen].reshape(x.shape)}, {"x": dx[chosen].reshape(x.shape)})
+    below = keeps_below(lambda x: _layer(student, 1 - keep).forward(x, *training), keep)
+    with replaying([case.given["mask"]], keep, below is not False):
+        return _both_passes(_layer(student, 1 - keep), case, *training)
 
 
 def softmax_with_loss(student: Student, case: Case) -> Answer:
@@ -143,6 +128,6 @@ def _written(out: Any) -> Any:
     return out
 
 
-def _both_passes(layer: Any, case: Case) -> Answer:
-    out = Answer({"out": _written(layer.forward(case.inputs["x"]))}).outputs
+def _both_passes(layer: Any, case: Case, *flags: bool) -> Answer:
+    out = Answer({"out": _written(layer.forward(case.inputs["x"], *flags))}).outputs
     return Answer(out, {"x": layer.backward(*case.upstream.values())})

@@ -25,6 +25,7 @@ class World:
 
     def __init__(self, library: Library) -> None:
         self.importer = Importer(library, lambda module, name: self.at(module).exported(name))
+        self.functions: dict[Namespace | None, list[Any]] = {}  # Student.functions, by home
         self._namespaces: dict[tuple[Module, int], Namespace] = {}
 
     def at(self, module: Module, time: int | None = None) -> Namespace:
@@ -40,6 +41,30 @@ class _Lazy(dict[str, Any]):
 
     def __missing__(self, name: str) -> object:
         return self.find(name)
+
+
+class _Globals(dict[str, Any]):
+    """What globals() gives, so that a name which is looked up as text is made too."""
+
+    def __init__(self, made: dict[str, Any], find: Callable[[str], object]) -> None:
+        super().__init__(made)
+        self._made, self._find = made, find
+
+    def __missing__(self, name: str) -> object:
+        return self._find(name)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        super().__setitem__(name, value)
+        self._made[name] = value
+
+    def __contains__(self, name: Any) -> bool:
+        return self.get(name, self) is not self
+
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
 
 
 _compiled: dict[Step, Compiled] = {}
@@ -60,6 +85,7 @@ class Namespace:
         self._searching: set[str] = set()
         self._builtins = {**compat.BUILTINS, "__import__": importer.hook(module)}
         self._builtins["_nabla_default"] = self._default
+        self._builtins["globals"] = lambda: _Globals(self.globals, self._bound)
         if module.python2:
             self._builtins.update(compat.PYTHON2_BUILTINS)
         fallback = _Lazy(self._global)
@@ -88,6 +114,15 @@ class Namespace:
                 if self._active(later):
                     self._attempt(later, cheap=True)
         return value
+
+    def _bound(self, name: str) -> object:
+        """Return a global for globals(). At the top level, one that is set later is absent."""
+        if not self._running:
+            return self.exported(name)
+        time = self._running[-1].index
+        if (steps := self.module.bindings.get(name)) and steps[0].index >= time:
+            raise KeyError(name)
+        return self._find(name, time, builtins=False)
 
     def _global(self, name: str) -> object:
         if self._running:

@@ -39,6 +39,10 @@ def printed(*_values: object, **_options: object) -> None:
 
 
 class _Sink(io.TextIOBase):
+    @property
+    def buffer(self) -> _Sink:
+        return self
+
     def write(self, text: str) -> int:
         note(_PRINTS)
         return len(text)

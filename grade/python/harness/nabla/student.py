@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 from unicodedata import normalize
 
@@ -117,8 +118,11 @@ class Student:
 
     def functions(self) -> list[Function]:
         """List the functions and classes that stood with the target, its own file's first."""
-        found = self._standing([d for d in self._catalogue.all if d.owner is None])
-        return sorted(found, key=lambda function: function._namespace not in self._home)
+        known, home = self._world.functions, next(iter(self._home), None)
+        if home not in known:
+            found = self._standing([d for d in self._catalogue.all if d.owner is None])
+            known[home] = sorted(found, key=lambda function: function._namespace is not home)
+        return list(known[home])
 
     def methods(self, of: Function | None = None) -> list[Function]:
         """List the methods of a class, or those beside a method: by default, the target."""
@@ -139,7 +143,14 @@ class Student:
     def _namespace(self, module: Module) -> Namespace:
         return next((home for home in self._home if home.module is module), self._world.at(module))
 
+    def _attribute(self, name: str) -> object:
+        if name.startswith("__") or (value := self.get(name)) is None:
+            raise AttributeError(f"module '__main__' has no attribute '{name}'")
+        return value
+
     def __enter__(self) -> Student:
+        # The code may look its own functions up in sys.modules[__name__].
+        vars(sys.modules["__main__"])["__getattr__"] = self._attribute
         return self
 
     def __exit__(self, *_exception: object) -> None:

@@ -30,7 +30,8 @@ func (w *wiring) chains(wanted string) (all []routine) {
 	})
 	forwards = append(forwards, named(func(name string) bool { return strings.Contains(name, "predict") })...)
 	forwards = forwards[:min(len(forwards), most)]
-	backwards := slices.Concat(named(func(name string) bool { return backwardName(name) || name == lastName(wanted) }), named(updateName), named(driverName))
+	isBackward := func(name string) bool { return backwardName(name) || name == lastName(wanted) }
+	backwards := slices.Concat(named(isBackward), named(updateName), named(driverName))
 	inits := named(func(name string) bool {
 		return initName(name) && !updateName(name) && !backwardName(name) && !forwardName(name)
 	})
@@ -49,7 +50,7 @@ func (w *wiring) chains(wanted string) (all []routine) {
 	if class != 0 {
 		return all
 	}
-	for _, backward := range backwards {
+	for _, backward := range named(isBackward) {
 		for _, forward := range slices.Concat(forwards, []python.Definition{{}}) {
 			for _, w := range w.invented(forward, backward) {
 				if w.chain(python.Definition{}, forward, backward) {

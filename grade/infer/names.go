@@ -30,14 +30,14 @@ var (
 	slopeName    = pattern(`deriv|prime|grad|back|^_*d_?[a-z]|_d$|der$|diff`)
 	unitName     = pattern(`sigm|relu|tanh|softm|activ|logist|linear`)
 	networkName  = pattern(`net|perceptron|mlp|model|^[ad]?nn|nn$|_nn|classif|regress|sequential`)
-	partName     = pattern(`layer|dense|linear|neuron|activ|loss|optim|sigmoid|relu|tanh|softmax|affine|connected|conv|pool|^fc|sgd|adam|entropy|^value$|^tensor$`)
+	partName     = pattern(`layer|dense|linear|neuron|activ|loss|optim|sigmoid|relu|tanh|softmax|affine|connected|conv|pool|^fc|sgd|adam|entropy|^mse|^value$|^tensor$`)
 	// temperName is a call by which code departs from the plain gradient on purpose.
 	temperName = pattern(`clip|clamp|^sign$|norm$|^sqrt$|^round$|^rand|binomial|uniform|dropout|regulari|decay`)
 )
 
 // What the name of a variable suggests.
 var (
-	samplesName    = pattern(`^(xs?|xx|x_?(train|tr|batch|data|in|input|val|test|i|b|set|sample|norm|scaled)\w*|(train|training|batch|test|val)_?(set_?)?(xs?|inputs?|images?|features)|in(put)?s?|inp|inputs?_?(data|list|vec|vector|array|arr|matrix|values?|batch|features?|x|set|train)|features?(_?set)?|images?|imgs?|samples?|a_?0|entradas?)$`)
+	samplesName    = pattern(`^(xs?|xx|x_?(train|tr|batch|data|in|input|val|test|i|b|set|sample|norm|scaled)\w*|(train|training|batch|test|val)_?(set_?)?(xs?|inputs?|images?|features)|in(put)?s?|inp|inputs?_?(data|list|vec|vector|array|arr|matrix|values?|batch|features?|x|set|train)|features?(_?set)?|images?|imgs?|samples?|items|a_?0|entradas?)$`)
 	dataName       = pattern(`^((train|training|val|valid|validation|test)_?(data|set|examples|samples)|(mini_?)?batch|data(_?set)?|examples|patterns)$`)
 	targetsName    = pattern(`^(ys?|yy|t|y_?(train|tr|batch|data|true|real|actual|target|label|val|test|i|b|set|one|oh|enc|exp)\w*|(train|training|batch|test|val)_?(set_?)?(ys?|outputs?|labels?|targets?)|\w*labels?|targets?(_?(list|vec|vector|array|data|values?|outputs?|batch))?|(expected|desired|correct|true|actual|real)\w*|(ground_?)?truth|answers?|all_y_trues|one_?hot\w*|outputs?_?(data|train))$`)
 	outputName     = pattern(`^(o|out|outputs?|\w*pred\w*|y_?(hat|out)\w*|probs?|probabilities|al|a_?out\w*|final_\w+|\w+_outputs?|scores)$`)

@@ -86,12 +86,15 @@ func candidates(before, after []item, c nn.Case) (found []item) {
 func ends(params []item) (pairs [][2]int) {
 	matrices := slices.DeleteFunc(slices.Clone(params), func(it item) bool { return len(it.Shape) == 0 || !weightsName(it.Path) })
 	if len(matrices) > 0 {
-		return endsOf(matrices, len(matrices) == len(params))
+		pairs = endsOf(matrices, len(matrices) == len(params))
 	}
-	// With no names to go by, a single column may be a bias or the last layer.
+	if len(matrices) > 1 {
+		return pairs
+	}
+	// With no names to go by, or too few, a single column may be a bias or the last layer.
 	matrices = slices.DeleteFunc(slices.Clone(params), func(it item) bool { return len(it.Shape) < 2 || biasesName(it.Path) })
 	wide := slices.DeleteFunc(slices.Clone(matrices), func(it item) bool { return slices.Min(it.Shape) == 1 })
-	return append(endsOf(matrices, len(matrices) == len(params)), endsOf(wide, false)...)
+	return slices.Concat(pairs, endsOf(matrices, len(matrices) == len(params)), endsOf(wide, false))
 }
 
 // endsOf reads some weights both ways round, and prefers the ways in which they fit

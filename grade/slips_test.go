@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -28,13 +29,15 @@ type slip struct {
 
 // TestSlips plants slips in the solutions of testdata/slips. Each must get its
 // own name and no other, nine in ten their exact line, and none a wrong line.
+// NABLA_SLIPS=N adds N of the solutions in testdata/slips/more.
 func TestSlips(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/slips/*.txtar")
+	more, _ := filepath.Glob("testdata/slips/more/*.txtar")
+	count, _ := strconv.Atoi(os.Getenv("NABLA_SLIPS"))
 	var checker Checker
 	total, unknown, exact := 0, 0, 0
-	for _, archive := range archives {
-		files := fstest.MapFS{}
-		slips := readSlips(t, archive, files)
+	for _, archive := range append(archives, more[:min(max(count, 0), len(more))]...) {
+		slips, files := readSlips(t, archive)
 		r := startSlips(t, &checker, files)
 		for _, s := range slips {
 			exact += s.judge(t, r.bugsOfSlip(t, s))
@@ -102,12 +105,13 @@ func TestCallTooLongToTraceKeepsItsName(t *testing.T) {
 // readSlips reads an archive of a list of slips and a solution. The list has
 // lines "@ assignment part function" and "bug: old => new", with " && " between
 // bugs. Each slip gets a file of its own, so that one process can serve them all.
-func readSlips(t testing.TB, name string, files fstest.MapFS) (slips []slip) {
+func readSlips(t testing.TB, name string) (slips []slip, files fstest.MapFS) {
 	archive, err := txtar.ParseFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	solution, extension := string(archive.Files[1].Data), path.Ext(archive.Files[1].Name)
+	files = fstest.MapFS{}
 	var s slip
 	for line := range strings.Lines(string(archive.Files[0].Data)) {
 		if words := strings.Fields(line); words[0] == "@" {
@@ -135,7 +139,7 @@ func readSlips(t testing.TB, name string, files fstest.MapFS) (slips []slip) {
 		}
 		slips, files[s.file] = append(slips, s), &fstest.MapFile{Data: []byte(text)}
 	}
-	return slips
+	return slips, files
 }
 
 const cellBreak = "# %%\n"

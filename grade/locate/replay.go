@@ -61,11 +61,11 @@ func (r *replayer) cureFor(e *event) (best cure) {
 		if all == nil {
 			all = r.downstream(e, mostFollowed)
 		}
-		// Algebra offers many ways to swap one right value for another and hit
-		// some intermediate, so such a cure has to go all the way. So has
-		// any for a named bug, since no other slip can be in its way.
+		// Algebra offers many ways to hit some intermediate, so a cure has to go all the way,
+		// unless it mends several steps and a second slip with no name may be what stops it.
 		mended := r.mend(e, source, all, values)
-		if len(mended) > len(best.mended) && (!r.isRight(e) && len(r.symptoms.arrays) == 0 || r.mendsResult(e, all, values)) {
+		stopped := len(mended) > 1 && !r.isRight(e) && len(r.symptoms.arrays) == 0
+		if len(mended) > len(best.mended) && (stopped || r.mendsResult(e, all, values)) {
 			best = cure{a, mended}
 		}
 	}

@@ -74,6 +74,9 @@ func (q *inquiry) wrongChoice(way []*event, cure nn.Array) Place {
 	if choices := q.choices(way, cure); len(choices) > 0 {
 		return q.blame(choices[len(choices)-1])
 	}
+	if first := way[0]; first.kind == loaded && q.only(q.right.arrays[:q.given]...).match(cure).found() && q.frames[first.frame].parent == 0 && len(way) > 1 && way[1].frame != first.frame {
+		return q.blame(first) // one of the function's own arguments should have been passed on
+	}
 	if first := way[0]; first.kind == outside && q.handed(cure) {
 		if i := slices.IndexFunc(first.steering, (*event).chooses); i >= 0 && !q.needed.has(first.steering[i]) {
 			return q.blame(first.steering[i]) // it came out of the wrong tuple

@@ -2,6 +2,8 @@ package locate
 
 import (
 	"slices"
+
+	"github.com/nabla/nabla/nn"
 )
 
 // misplaced finds the line of a bug that makes no wrong number: a right one is
@@ -33,11 +35,32 @@ func (q *inquiry) misplaced() Place {
 	return slices.MinFunc(lines, func(a, b Place) int { return a.Line - b.Line })
 }
 
+// lostTerm returns the first store of a named bug's number that lacks just what
+// was stored a little earlier and never read: an = where += belongs.
+func (q *inquiry) lostTerm() *event {
+	const recent = 32
+	var unread []float64
+	for _, e := range q.events {
+		if e.kind != stored || e.size != 1 || !e.moves() {
+			continue
+		}
+		restores := func(term float64) bool { return q.cures.match(nn.Scalar("", e.Data[0]+term)).found() }
+		if q.open(e) && q.symptomatic(e) && !adds(e.carried[0]) && slices.ContainsFunc(unread[max(len(unread)-recent, 0):], restores) {
+			return e
+		}
+		if len(e.consumers) == 0 && e.Data[0] != 0 {
+			unread = append(unread, e.Data[0])
+		}
+	}
+	return nil
+}
+
 // soleWriter returns the line that filled in an array piece by piece, if no other line had a say.
 func (q *inquiry) soleWriter(array ...*event) Place {
 	behind := q.behind(array...)
 	return sole(q.lines(func(e *event) bool {
-		return behind.has(e) && (q.steers(e) || q.open(e) && (e.kind == stored || e.kind == computed && !e.constant && !e.moves()))
+		mask := e.kind == computed && !e.constant && !e.moves() && !q.needed.has(e) && !slices.ContainsFunc(e.Data, telling)
+		return behind.has(e) && (mask || q.steers(e) || q.open(e) && (e.kind == stored || e.kind == computed && !e.constant && !e.moves()))
 	}))
 }
 

@@ -118,6 +118,11 @@ func (l Norm) run(in, _ []array, n notes) ([]array, pullback) {
 		std, count := stdWith(s.stdEps(l.Eps)), s.count(m, float64(x.Shape[0]))
 		n.note("inv_std", div(scalar(1), std))
 		// x reaches x̂ by three paths: directly, through the variance and through the mean.
+		// The short form, (h − mean h − x̂·mean(h·x̂)) / std, goes through these.
+		meanH := n.note("mean_dxhat", scale(sumTo(h, stats...), 1/m))
+		along := n.note("sum_dxhat_xhat", sumTo(n.note("dxhat_xhat", mul(h, xhat)), stats...))
+		byXhat := n.note("by_xhat", mul(xhat, n.note("mean_dxhat_xhat", scale(along, 1/m))))
+		n.note("bracket", sub(n.note("dxhat_centred", sub(h, meanH)), byXhat))
 		direct := n.note("dx_direct", div(h, std))
 		dvar := n.note("dvar", s.dvar(n.note("dinv_std", sumTo(mul(h, centred), stats...)), add(variance, scalar(s.varEps(l.Eps)))))
 		byVar := n.note("dx_by_var", scale(mul(dvar, centred), 2/count))

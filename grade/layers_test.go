@@ -164,6 +164,8 @@ var (
 			recognised: "word2vec", want: "pass duplicate-index-lost pass"},
 		{name: "an engine", file: layerFile{name: "engine.py"}, recognised: "micrograd", want: "pass", says: []string{"add, mul, pow, tanh"}},
 		{name: "a renamed engine", file: layerFile{name: "engine.py", edits: []string{"Value", "Scalar", ".grad +=", ".grad ="}}, recognised: "micrograd", want: "grad-overwritten", says: []string{"Scalar.backward"}},
+		{name: "a walk over sets", file: layerFile{name: "engine.py", edits: []string{"0.0, parents, rule", "0.0, set(parents), rule", "for value in reversed(order):\n            value.rule(value.grad)", "self.walk()"},
+			more: "    def walk(self):\n        self.rule(self.grad)\n        for parent in self.parents:\n            parent.walk()\n"}, given: "micrograd", want: "node-visited-twice"},
 		{name: "attention", file: layerFile{name: "attention.py", edits: []string{"    dS = dS / np.sqrt(Q.shape[-1])\n", ""}}, given: "attention", want: "attention-scale-missing"},
 		{name: "attention in another convention", file: layerFile{name: "attention.py", edits: []string{
 			"np.where(mask, scores, -np.inf)", "scores + mask", "A /= A.sum(axis=-1, keepdims=True)", "A /= A.sum(axis=-1, keepdims=True) + 1e-8", ".swapaxes(-1, -2)", ".T",

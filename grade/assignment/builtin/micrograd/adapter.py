@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable
 
 from nabla import Answer, Case, Student, Unfit
@@ -17,10 +18,13 @@ METHODS = {
     "log": ["log", "ln"],
 } | {op: [f"__{name}__"] for op, name in ARITHMETIC.items()}
 
+_numbered: dict[int, tuple[int, Any]] = {}  # it keeps each value, so that no address is used again
+
 
 def expression(student: Student, case: Case) -> Answer:
     if student.target.blank:
         raise NotImplementedError
+    _order_sets(student)
     leaves = {name: _value(student, float(a)) for name, a in case.inputs.items()}
     unused = iter(leaves.values())
     values: list[Any] = []
@@ -61,6 +65,27 @@ def operators(student: Student, _argument: object) -> dict[str, Any]:
         "exponents": exponents or [2],
     }
     return {"options": options, "remark": f"The operators checked: {', '.join(sorted(found))}."}
+
+
+class _OrderedSet(set[Any]):
+    """A set that gives the items it was made from in their order, as the catalogue's bugs do."""
+
+    def __init__(self, items: Iterable[Any] = ()) -> None:
+        first = list(items)
+        super().__init__(first)
+        self._places = {id(item): i for i, item in reversed(list(enumerate(first)))}
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(super().__iter__(), key=lambda item: self._places.get(id(item), -1)))
+
+
+def _order_sets(student: Student) -> None:
+    """Keep the order of sets from following addresses: wrong code's numbers depend on it."""
+    student.set("set", _OrderedSet)
+    _numbered.clear()
+    kind = student.target.owner
+    if kind.__hash__ is object.__hash__:  # for sets that are written in braces
+        kind.__hash__ = lambda value: _numbered.setdefault(id(value), (len(_numbered), value))[0]
 
 
 def _value(student: Student, number: float) -> Any:

@@ -158,6 +158,7 @@ _REMOVED_FROM_NUMPY: dict[str, object] = {
     "alltrue": np.all,
     "sometrue": np.any,
     "round_": np.round,
+    "in1d": lambda array, among: np.isin(array, among).ravel(),
     "row_stack": np.vstack,
     "mat": np.asmatrix,
     "asscalar": lambda array: array.item(),
@@ -170,6 +171,7 @@ def restore_numpy() -> None:
     names = vars(np)
     for name, value in _REMOVED_FROM_NUMPY.items():
         names.setdefault(name, value)
+    vars(np.lib).setdefault("pad", np.pad)
     names.setdefault("math", sys.modules["math"])
     load = names["__getattr__"]
 

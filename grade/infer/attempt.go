@@ -104,7 +104,7 @@ func (in *inference) watch(s setting, params []item) (a architecture, after []it
 			return architecture{brightest: by}, nil, c, nil
 		}
 		// With one sample, a layer of dead units hides all that comes after it.
-		if a, after = match(params, c.Given[0], seen, s.outputs), r.After; !a.vague && (a.layers != nil || s.rows > 1 || seed > 1) {
+		if a, after = match(params, c.Given[0], seen, s.outputs, in.late), r.After; !a.vague && (a.layers != nil || s.rows > 1 || seed > 1) {
 			break
 		}
 	}

@@ -43,11 +43,13 @@ type matcher struct {
 	tolerance float64
 	outputs   int
 	best      architecture
+	// late ends the search, which many small arrays can make endless.
+	late func() bool
 }
 
 // match finds the network behind the numbers that were seen, which are sorted.
-func match(params []item, x nn.Array, seen []float64, outputs int) architecture {
-	m := matcher{params: params, seen: seen, outputs: outputs}
+func match(params []item, x nn.Array, seen []float64, outputs int, late func() bool) architecture {
+	m := matcher{params: params, seen: seen, outputs: outputs, late: late}
 	for _, m.tolerance = range []float64{1e-10, 2e-6} { // the second is for float32
 		for row := range slices.Chunk(x.Data, x.Shape[1]) {
 			m.extend(architecture{}, row)
@@ -84,6 +86,9 @@ func (m *matcher) extend(below architecture, input []float64) {
 		return slices.ContainsFunc(below.layers, func(l layer) bool { return l.weights.Path == it.Path || l.bias.Path == it.Path })
 	})
 	for _, weights := range free {
+		if m.late() {
+			return
+		}
 		for _, l := range layersOf(weights, len(input)) {
 			product := l.times(input)
 			for _, l.bias = range append([]item{{}}, free...) {

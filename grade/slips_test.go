@@ -59,7 +59,7 @@ func (s slip) judge(t *testing.T, bugs []Bug) (exact int) {
 	}
 	for _, want := range s.bugs {
 		switch got := bugs[slices.IndexFunc(bugs, func(b Bug) bool { return b.Name == want.Name })].Place; {
-		case got.String() == want.Place.String():
+		case got.String() == want.String():
 			exact++
 		case got.Line == 0:
 			t.Logf("%s: %s: no line", s.file, s.edit)

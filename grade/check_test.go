@@ -82,7 +82,10 @@ var scenarios = []scenario{
 	{name: "an exit in another level", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture", parts: "pass"},
 	{name: "finite differences", file: "homework.ipynb", function: "чисельний_градієнт", assignment: "lecture", parts: "fail", bugs: "unknown", says: "finite differences"},
 	{name: "decoys beside a renamed function", file: "homework.ipynb", edits: []string{"зворотний_прохід_із_помилкою", "backward_buggy", "зворотний_прохід", "backward", "чисельний_градієнт", "gradient"}, parts: "pass pass pass"},
-	{name: "levels not begun", file: "lecture.py", assignment: "lecture-homework", parts: "pass unfinished unfinished"},
+	{name: "two levels by a switch, and one not begun", file: "lecture.py", edits: []string{
+		"def прямий_прохід(weights, X)", "def прямий_прохід(weights, X, f='tanh')", "np.tanh(Z1)", "(np.tanh(Z1) if f == 'tanh' else Z1.clip(0))",
+		"(weights, X, y):\n    памʼять = прямий_прохід(weights, X)", "(weights, X, y, f='tanh'):\n    памʼять = прямий_прохід(weights, X, f)", hiddenSlope, " * (1 - A1**2 if f == 'tanh' else 1)",
+	}, assignment: "lecture-homework", parts: "pass fail unfinished", bugs: "missing-activation-derivative"},
 
 	{name: "the book's bugs", file: "book.py", recognised: "nielsen", parts: "fail", bugs: "activation-for-derivative wrong-gradient-slot wrong-layer-preactivation"},
 	{name: "Python 2", file: "network2.py", recognised: "nielsen", parts: "pass"},

@@ -19,14 +19,17 @@ from nabla import Answer, Case, Function, Student, Unfit
 Layers = list[tuple[Any, Any]]
 Form = Callable[[Layers], Any]
 
+_HIDDEN = ("tanh", "relu")
 _DATA = {"X", "x", "inputs"}
 _CACHE = re.compile("(?i)cache|кеш|кэш|пам.?ят|проміжн")
 _FORWARD = re.compile("(?i)forward|прям")
 
 _forms: dict[int, Form] = {}
+_hidden: list[str] = []  # the activation to ask for, if the part fixes one
 
 
 def gradients(student: Student, case: Case) -> Answer:
+    _ask_for_activation(student, case)
     layers, form = _layers(case), _form(student, case.settings)
     outputs = _outputs(student, case, form)
     result = _call(_target(student), form(layers), case.given["x"], case.given["y"][:, 0])
@@ -38,6 +41,7 @@ def gradients(student: Student, case: Case) -> Answer:
 
 def forward(student: Student, case: Case) -> Answer:
     """Run the forward pass alone, for a backward pass that crashes or hangs."""
+    _ask_for_activation(student, case)
     form = _find_form(_forward_passes(student))
     return Answer(_outputs(student, case, _allowed(form, case.settings)))
 
@@ -59,10 +63,11 @@ class _Cached(Function):
 
     def __init__(self, backward: Function, forward: Function, place: int) -> None:
         vars(self).update(vars(backward))
-        self.params, self.required, self.calls = ["weights", "X", "y"], 3, [forward.name]
+        self.params = ["weights", "X", "y", *backward.params[backward.required :]]
+        self.required, self.calls = 3, [forward.name]
         self._passes, self._place = (forward, backward), place
 
-    def __call__(self, *args: Any, **_kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         (weights, x, y), (forward, backward) = args, self._passes
         cache = _call(forward, weights, x)
         if isinstance(cache, tuple) and len(cache) == 2 and isinstance(cache[0], np.ndarray):
@@ -71,7 +76,7 @@ class _Cached(Function):
         rest = [x, y, weights] if data_first else [weights, x, y]
         if backward.required == 3:
             rest = [weights, y]
-        return backward(*rest[: self._place], cache, *rest[self._place :])
+        return backward(*rest[: self._place], cache, *rest[self._place :], **kwargs)
 
 
 def _target(student: Student) -> Function:
@@ -105,7 +110,8 @@ def _outputs(student: Student, case: Case, form: Form) -> dict[str, object]:
             written_for_it = function.name in loss.calls and loss.id > function.id
             if loss.name == "крос_ентропія" and written_for_it:
                 with suppress(Exception):  # no part asks for the loss
-                    outputs["loss"] = float(np.asarray(_call(loss, weights, x, y)).item())
+                    if _switches(loss) or not _switches(function):
+                        outputs["loss"] = float(np.asarray(_call(loss, weights, x, y)).item())
         if outputs:
             break
     return outputs
@@ -118,7 +124,30 @@ def _layers(case: Case) -> Layers:
 
 def _call(function: Function, weights: Any, *data: Any) -> Any:
     data_first = not _DATA.isdisjoint(function.params[:1])
-    return function(*data, weights) if data_first else function(weights, *data)
+    args = (*data, weights) if data_first else (weights, *data)
+    return function(*args, **_switches(function))
+
+
+def _ask_for_activation(student: Student, case: Case) -> None:
+    """Ask for the part's, if the backward pass has a choice. Else for any that it names itself."""
+    target = _target(student)
+    _hidden[:] = case.options["activations"][:1]
+    if not _switches(target):
+        constants = getattr(getattr(target.value, "__code__", None), "co_consts", ())
+        _hidden[:] = [name for name in _HIDDEN if name in constants]
+    elif case.settings.get("deep"):
+        _hidden.clear()
+
+
+def _switches(function: Function) -> dict[str, str]:
+    """Set a parameter such as activation="tanh", by which one function serves two levels."""
+    defaults = getattr(function.value, "__defaults__", None) or ()
+    return {
+        name: wanted
+        for name, default in zip(reversed(function.params), reversed(defaults))
+        for wanted in _hidden
+        if isinstance(default, str) and default in _HIDDEN
+    }
 
 
 def _forward_passes(student: Student) -> list[Function]:

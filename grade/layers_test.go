@@ -114,6 +114,8 @@ def softmax_loss(x, y):
 )
 
 var (
+	rightTestMode = strings.NewReplacer("(1 - m) *", "m *", "+ m *", "+ (1 - m) *").Replace(wrongTestMode)
+
 	layerSlips = []string{
 		"dout.sum(axis=0)", "dout.mean(axis=0)", "(var + eps) ** -1.5", "var ** -1.5", "dx = dout * mask", "dx = dout * (np.random.rand(*dout.shape) < dropout_param['p']) / dropout_param['p']",
 		"pad : pad + H, pad : pad + W", "pad:-pad, pad:-pad", "columns] +=", "columns] =", "= -dx.sum(axis=1)", "= -1", "dx = p / len(x)", "dx = p",
@@ -127,12 +129,14 @@ var (
 		want              string
 		says              []string
 	}{
-		{name: "slips in layers", file: layerFile{name: "layers.py", edits: layerSlips, more: strings.NewReplacer("(1 - m) *", "m *", "+ m *", "+ (1 - m) *").Replace(wrongTestMode)}, given: "cs231n-layers",
+		{name: "slips in layers", file: layerFile{name: "layers.py", edits: layerSlips, more: rightTestMode}, given: "cs231n-layers",
 			want: "double-batch-mean pass norm-eps-dropped pass pass dropout-mask-lost conv-zero-pad-crop window-overwrite pass pass hinge-count-missing missing-batch-mean",
 			says: []string{"like the course's own, such as convolution, stride 1, pad 1. It fails on convolution, stride 1, pad 0"}},
 		{name: "an older edition", file: layerFile{name: "layers.py", keep: "dropout|layernorm|spatial_group|batchnorm_backward[(]", more: keptGenerator + wrongTestMode, edits: []string{
 			randomMask, "rng.binomial(1, 1 - p, x.shape) / (1 - p)", "    groups =", "    gamma, beta = gamma[:, None, None], beta[:, None, None]\n    groups =",
 		}}, given: "cs231n-layers", want: "unfinished unfinished forward-differs-from-spec pass pass pass unfinished", says: []string{"in test mode"}},
+		{name: "wrong in both modes", file: layerFile{name: "layers.py", keep: "batchnorm_backward[(]", more: strings.Replace(rightTestMode, `var + param["eps"])`, `var) + param["eps"]`, 1)},
+			recognised: "cs231n-layers", want: "forward-differs-from-spec"},
 		{name: "gaps, a wrong rate and differences", file: layerFile{name: "layers.py", keep: "affine|relu_b|dropout|batchnorm_backward_alt|spatial_batch", more: differences, edits: []string{
 			"rows.dot(w) + b", "None", "< p) / p", "> p) / p", "def spatial_batchnorm_forward", "def batchnorm_forward(x, gamma, beta, param):\n    return None, None\ndef spatial_batchnorm_forward",
 		}}, recognised: "cs231n-layers", want: "unfinished pass unfinished forward-differs-from-spec unfinished unknown",

@@ -124,7 +124,10 @@ func (r *run) tryForward(ctx context.Context, problem search.Problem, target int
 func (r *run) best(ctx context.Context, a *assignment.Assignment, part assignment.Part, d python.Definition) (trial, error) {
 	var trials []trial
 	for _, target := range slices.Compact([]int{d.ID, cmp.Or(d.Alternate, d.ID)}) {
-		for _, reading := range part.AllReadings() {
+		for i, reading := range part.AllReadings() {
+			if i > 0 && reading.When != "" { // a further mode is judged, but says nothing of whose the code is
+				continue
+			}
 			t, err := r.try(ctx, a, part, reading, d, target)
 			if err != nil || t.fit == passes {
 				return t, err

@@ -75,7 +75,7 @@ var scenarios = []scenario{
 
 	{name: "homework", file: "homework.ipynb", recognised: "lecture-homework", parts: "pass pass pass", says: "3.05"},
 	{name: "one level of it", file: "homework.ipynb", edits: []string{"(1 - вхід**2)", "вхід"}, assignment: "lecture", parts: "pass", says: "cell 8"},
-	{name: "a bug in level 3", file: "homework.ipynb", edits: []string{"(1 - вхід**2)", "вхід"}, parts: "pass pass fail", bugs: "activation-for-derivative"},
+	{name: "a bug in level 3, written for 4 units", file: "homework.ipynb", edits: []string{"(1 - вхід**2)", "вхід", "δ.sum(axis=0)", "δ.sum(axis=0).reshape(4 if градієнти else 1)"}, parts: "pass pass fail", bugs: "activation-for-derivative"},
 	{name: "a bug in level 1", file: "homework.ipynb", edits: []string{hiddenSlope, ""}, parts: "fail pass pass", bugs: "missing-activation-derivative"},
 	{name: "a crash in level 2", file: "homework.ipynb", edits: []string{"len(y)", "n"}, parts: "pass fail pass", bugs: "unknown", says: "cell 10, line 10"},
 	{name: "an exit in level 2", file: "homework.ipynb", edits: []string{"len(y)", "__import__('os').abort()"}, assignment: "lecture-homework", parts: "pass error pass", says: "abort"},
@@ -94,8 +94,9 @@ var scenarios = []scenario{
 	{name: "weights first, and renamed", file: "network2.py", edits: []string{"errors, for_weights", "for_weights, errors", "backprop", "blame", "Network", "Net", "self.weights", "self.w"}, recognised: "nielsen", parts: "pass"},
 	{name: "week 3", file: "week3.py", recognised: "deeplearning-ai-week3", parts: "pass"},
 	{name: "week 3 without keepdims", file: "week3.py", edits: []string{"below.mean(axis=1, keepdims=True)", "below.mean(axis=1)"}, parts: "fail", bugs: "unknown", says: "shape"},
+	{name: "week 3 by the data set's size", file: "week3.py", edits: []string{"count = Y.size", "count = m", "below.mean(axis=1, keepdims=True)", "below.sum(axis=1, keepdims=True) / m", "top.mean(axis=1, keepdims=True)", "top.sum(axis=1, keepdims=True) / m"}, more: "m = Y.size\n", parts: "fail", bugs: "wrong-batch-size"},
 	{name: "week 4", file: "week4.py", recognised: "deeplearning-ai-week4", parts: "pass pass pass"},
-	{name: "week 4, one part wrong", file: "week4.py", edits: []string{"(1 - Y) / (1 - AL) - Y / AL", "AL - Y"}, parts: "pass pass fail", bugs: "extra-output-derivative"},
+	{name: "week 4, one part wrong", file: "week4.py", edits: []string{"(1 - Y) / (1 - AL) - Y / AL", "AL - Y", "len(caches)", "len(layers_dims) - 1"}, more: "layers_dims = [12288, 20, 7, 5, 1]\n", parts: "pass pass fail", bugs: "extra-output-derivative"},
 
 	{name: "Go", file: "../../examples/network/network.go", recognised: "lecture-deep", parts: "pass"},
 	{name: "Go, on another network", file: "../../examples/network/network.go", edits: []string{"math.Tanh(z)", "1 / (1 + math.Exp(-z))", "(1 - a*a)", "a"}, recognised: "dense", parts: "fail", bugs: "activation-for-derivative", says: "sigmoid, binary-cross-entropy"},

@@ -16,14 +16,17 @@ type Array struct {
 	Data  []float64
 }
 
-// Zeros returns an array of the given shape that is zero everywhere.
-func Zeros(name string, shape ...int) Array {
+// Size returns how many numbers an array of this shape holds.
+func Size(shape []int) int {
 	size := 1
 	for _, n := range shape {
 		size *= n
 	}
-	return Array{name, shape, make([]float64, size)}
+	return size
 }
+
+// Zeros returns an array of the given shape that is zero everywhere.
+func Zeros(name string, shape ...int) Array { return Array{name, shape, make([]float64, Size(shape))} }
 
 // Scalar returns an array that holds the one number v.
 func Scalar(name string, v float64) Array { return Array{Name: name, Data: []float64{v}} }
@@ -34,10 +37,7 @@ func (a Array) Clone() Array { return Array{a.Name, slices.Clone(a.Shape), slice
 // Pick returns a copy that has only the given positions along one axis, in
 // the given order.
 func (a Array) Pick(axis int, positions []int) Array {
-	inner := 1
-	for _, n := range a.Shape[axis+1:] {
-		inner *= n
-	}
+	inner := Size(a.Shape[axis+1:])
 	picked := Array{Name: a.Name, Shape: slices.Clone(a.Shape)}
 	picked.Shape[axis] = len(positions)
 	for block := range slices.Chunk(a.Data, inner*a.Shape[axis]) {

@@ -109,13 +109,7 @@ func (c *comparison) admit(grads []nn.Array, i int) bool {
 	return c.fault == ""
 }
 
-func (t Tensor) size() int {
-	size := 1
-	for _, n := range t.Shape {
-		size *= n
-	}
-	return size
-}
+func (t Tensor) size() int { return nn.Size(t.Shape) }
 
 func (t Tensor) array(data []float64) nn.Array {
 	return nn.Array{Name: t.Name, Shape: t.Shape, Data: data}

@@ -15,8 +15,8 @@ const (
 	maxCases = 10_000
 )
 
-// Experiments lists the values that a part's Experiment may have.
-func Experiments() []string { return []string{"worked-example", "relu-accuracy", "deep-training"} }
+// experiments lists the values that a part's Experiment may have.
+var experiments = []string{"worked-example", "relu-accuracy", "deep-training"}
 
 // Validate returns an error that names the first setting that cannot work.
 func (a *Assignment) Validate() error {
@@ -53,8 +53,8 @@ func (p Part) validate() error {
 	if !(p.Worth() >= 0 && p.Worth() <= 1e6) {
 		return fmt.Errorf("it cannot be worth %v points", p.Worth())
 	}
-	if p.Experiment != "" && !slices.Contains(Experiments(), p.Experiment) {
-		return fmt.Errorf("experiment is %q: choose from %v", p.Experiment, Experiments())
+	if p.Experiment != "" && !slices.Contains(experiments, p.Experiment) {
+		return fmt.Errorf("experiment is %q: choose from %v", p.Experiment, experiments)
 	}
 	for name, share := range p.Credit {
 		if _, known := diagnose.Lookup(name); !known && name != "fail" && name != diagnose.Unknown {

@@ -9,14 +9,6 @@ import (
 
 // The arithmetic here follows NumPy's rules. Where NumPy would raise, the result has no Data.
 
-func size(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
-}
-
 func mapped(a nn.Array, f func(float64) float64) nn.Array {
 	out := nn.Array{Name: a.Name, Shape: a.Shape, Data: make([]float64, len(a.Data))}
 	for i, v := range a.Data {
@@ -51,7 +43,7 @@ func broadcast(a, b nn.Array, f func(a, b float64) float64) nn.Array {
 			return nn.Array{}
 		}
 	}
-	if size(shape) > replayable {
+	if nn.Size(shape) > replayable {
 		return nn.Array{}
 	}
 	out := nn.Zeros("", shape...)
@@ -119,7 +111,7 @@ func summed(a nn.Array, axes int) nn.Array {
 // or one row, column, slab or entry at a time.
 func pieces(a nn.Array, shape []int) iter.Seq[nn.Array] {
 	return func(yield func(nn.Array) bool) {
-		n, long := size(shape), withoutOnes(shape)
+		n, long := nn.Size(shape), withoutOnes(shape)
 		if n == 0 || len(a.Data) < n || len(a.Data)%n != 0 {
 			return
 		}

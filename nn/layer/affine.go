@@ -29,7 +29,7 @@ func (a Affine) Signature() Signature {
 	return Signature{
 		Inputs:  []Slot{{Name: "x", Axes: "N *"}, w, b},
 		Outputs: []Slot{{Name: "out", Axes: "N M"}},
-		Fit:     func(s Sizes) error { s["D"] = product(s.Shape("*")); return nil },
+		Fit:     func(s Sizes) error { s["D"] = nn.Size(s.Shape("*")); return nil },
 	}
 }
 

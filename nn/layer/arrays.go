@@ -10,14 +10,6 @@ import (
 // These functions follow NumPy's rules, so that a variant crashes, or quietly
 // broadcasts, exactly where a student's code would. None alters an argument.
 
-func product(shape []int) int {
-	size := 1
-	for _, n := range shape {
-		size *= n
-	}
-	return size
-}
-
 func zeros(shape ...int) array { return nn.Zeros("", shape...) }
 func zerosLike(a array) array  { return zeros(a.Shape...) }
 func scalar(v float64) array   { return nn.Scalar("", v) }
@@ -26,7 +18,7 @@ func scalar(v float64) array   { return nn.Scalar("", v) }
 func last(a array) int { return a.Shape[len(a.Shape)-1] }
 
 func reshape(a array, shape ...int) array {
-	if product(shape) != len(a.Data) {
+	if nn.Size(shape) != len(a.Data) {
 		crash("cannot reshape %v into %v", a.Shape, shape)
 	}
 	return array{Shape: shape, Data: a.Data}
@@ -75,7 +67,7 @@ func onesLike(a array) array         { return apply(a, func(float64) float64 { r
 // sources gives, for each entry of an array of shape to, the entry of an array
 // of shape from that is broadcast to it.
 func sources(from, to []int) []int {
-	index := make([]int, product(to))
+	index := make([]int, nn.Size(to))
 	filled, stride := 1, 1
 	for back := 1; back <= len(to); back++ {
 		n, step := to[len(to)-back], 0
@@ -112,7 +104,7 @@ func zip(a, b array, f func(x, y float64) float64) array {
 }
 
 func broadcast(a array, shape []int) array {
-	if len(a.Data) == product(shape) {
+	if len(a.Data) == nn.Size(shape) {
 		return reshape(a, shape...)
 	}
 	out := zeros(shape...)
@@ -141,7 +133,7 @@ func newest(_, term array) array { return term }
 
 // reduce folds a with f along the axes that shape lacks or has as 1.
 func reduce(a array, shape []int, start float64, f func(x, y float64) float64) array {
-	out := array{Shape: shape, Data: slices.Repeat([]float64{start}, product(shape))}
+	out := array{Shape: shape, Data: slices.Repeat([]float64{start}, nn.Size(shape))}
 	for i, target := range sources(shape, a.Shape) {
 		out.Data[target] = f(out.Data[target], a.Data[i])
 	}

@@ -62,7 +62,7 @@ func (l Norm) fit(s Sizes) error {
 // shapes is all that tells the kinds apart. With x seen in the shape view, the
 // statistics have the shape stats, and γ and β the shape units.
 func (l Norm) shapes(x array) (view, stats, units []int) {
-	n, c, rest := x.Shape[0], x.Shape[1], product(x.Shape[2:])
+	n, c, rest := x.Shape[0], x.Shape[1], nn.Size(x.Shape[2:])
 	switch l.Kind {
 	case LayerNorm:
 		return x.Shape, []int{n, 1}, []int{c}
@@ -90,7 +90,7 @@ type normSteps struct {
 func (l Norm) run(in, _ []array, n notes) ([]array, pullback) {
 	view, stats, units := l.shapes(in[0])
 	x, gamma, beta := reshape(in[0], view...), reshape(in[1], units...), reshape(in[2], units...)
-	m := float64(len(x.Data) / product(stats))
+	m := float64(len(x.Data) / nn.Size(stats))
 	centred := n.note("centred", sub(x, n.note("mean", scale(sumTo(x, stats...), 1/m))))
 	variance := n.note("var", scale(sumTo(n.note("squares", mul(centred, centred)), stats...), 1/m))
 	stdWith := func(eps float64) array { return apply(variance, func(v float64) float64 { return math.Sqrt(v + eps) }) }
@@ -107,12 +107,12 @@ func (l Norm) run(in, _ []array, n notes) ([]array, pullback) {
 				return zip(sum, v, func(sum, v float64) float64 { return -sum / (2 * v * math.Sqrt(v)) })
 			},
 			count: func(m, _ float64) float64 { return m },
-			dbeta: func(g array, units []int) array { return reshape(sumTo(g, units...), product(units)) },
+			dbeta: func(g array, units []int) array { return reshape(sumTo(g, units...), nn.Size(units)) },
 		}
 		nn.Apply(&s, bugs...)
 		g := reshape(up[0], view...)
 		dbeta := n.note("dbeta", s.dbeta(g, units))
-		dgamma := n.note("dgamma", reshape(sumTo(mul(g, xhat), units...), product(units)))
+		dgamma := n.note("dgamma", reshape(sumTo(mul(g, xhat), units...), nn.Size(units)))
 		before, after := s.gamma(gamma)
 		h := n.note("dxhat", mul(g, before))
 		std, count := stdWith(s.stdEps(l.Eps)), s.count(m, float64(x.Shape[0]))

@@ -196,7 +196,7 @@ func names(slots []Slot) []string {
 }
 
 func hasShape(a array, shape []int) bool {
-	return slices.Equal(a.Shape, shape) && len(a.Data) == product(shape)
+	return slices.Equal(a.Shape, shape) && len(a.Data) == nn.Size(shape)
 }
 
 func describe(a array) string { return fmt.Sprintf("%d numbers in shape %v", len(a.Data), a.Shape) }

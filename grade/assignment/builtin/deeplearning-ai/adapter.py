@@ -32,6 +32,8 @@ def L_model_backward(student: Student, case: Case) -> Answer:
     if student.target.params[:1] in (["X"], ["x"]):
         raise Unfit("it takes the input where the prediction belongs")
     parameters, X, Y = _columns(case)
+    for name in ("layers_dims", "layer_dims"):  # some code counts its layers by the notebook's list
+        student.set(name, [len(X), *(len(W) for W in list(parameters.values())[::2])])
     forward = _sibling(student, "L_model_forward", 2, X, parameters)
     if forward is None:
         caches = _caches(parameters, X, _relu)

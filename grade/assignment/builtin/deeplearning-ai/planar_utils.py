@@ -7,3 +7,8 @@ import numpy as np
 
 def sigmoid(x: Any) -> Any:
     return 1 / (1 + np.exp(-x))
+
+
+def load_planar_dataset() -> tuple[Any, Any]:
+    """Only the shapes are the course's, for code that takes m from them by mistake."""
+    return np.zeros((2, 400)), np.zeros((1, 400))

@@ -53,9 +53,12 @@ def sizes(student: Student, settings: dict[str, Any]) -> dict[str, object]:
         if runs([2, 3, 1]) or not runs([2, 2, 1]):
             return {}
         return {"options": {"sizes": [2, 2, 1]}, "remark": "It runs with two hidden units only."}
-    if runs([2, 2, 2, 2, 1]) or not runs([2, 2, 2, 1]):
-        return {"options": {"max_layers": 6}}
-    return {"options": {"max_layers": 3}, "remark": "It runs with three layers only."}
+    if not runs([2, 2, 2, 2, 1]):
+        if runs([2, 2, 2, 1]):
+            return {"options": {"max_layers": 3}, "remark": "It runs with three layers only."}
+        if runs([2, 4, 4, 1]):
+            return {"options": {"sizes": [2, 4, 4, 1]}, "remark": "It runs as 2-4-4-1 only."}
+    return {"options": {"max_layers": 6}}
 
 
 class _Cached(Function):
@@ -204,7 +207,7 @@ def _allowed(form: Form, settings: dict[str, Any]) -> Form:
 
 
 def _find_form(functions: list[Function]) -> Form:
-    for widths in ([2, 2, 1], [2, 2, 2, 1]):
+    for widths in ([2, 2, 1], [2, 4, 4, 1]):
         for function in functions:
             forms: list[Form] = [_one_dict, partial(_dicts, ["W", "b"]), _pairs]
             for form in forms:

@@ -23,8 +23,7 @@ const (
 	Pass         Verdict = "pass"
 )
 
-// Verdicts lists them, the worst first.
-func Verdicts() []Verdict { return []Verdict{Fail, Error, Inconclusive, Unfinished, Pass} }
+var worstFirst = []Verdict{Fail, Error, Inconclusive, Unfinished, Pass}
 
 // Result is all that was found out about one submission. Its texts may quote
 // the student, so whatever shows them must escape them.
@@ -138,7 +137,7 @@ func (r *Result) summarise() {
 	worst, passed := r.Parts[0], 0
 	r.Score, r.Bugs = 0, []Bug{}
 	for _, p := range r.Parts {
-		if slices.Index(Verdicts(), p.Verdict) < slices.Index(Verdicts(), worst.Verdict) {
+		if slices.Index(worstFirst, p.Verdict) < slices.Index(worstFirst, worst.Verdict) {
 			worst = p
 		}
 		if p.Verdict == Pass {

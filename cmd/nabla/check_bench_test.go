@@ -20,17 +20,17 @@ func BenchmarkCheck(b *testing.B) {
 	}
 	homework := string(sample)
 	// The notebook as it is after the first of its three levels.
-	level1 := homework[:strings.LastIndex(homework[:strings.Index(homework, "## Рівень 2")], "},")] + `}], "nbformat": 4}`
+	cut := strings.LastIndex(homework[:strings.Index(homework, "## Рівень 2")], "},\n  {")
+	level1 := homework[:cut] + `}], "nbformat": 4}`
 	image := `"outputs": [{"data": {"image/png": "` + strings.Repeat("iVBO", 50<<20/4) + `"}}]`
 	for _, c := range []struct {
-		name, text string
-		exit       int
+		name, text, verdict string
 	}{
-		{"right", level1, 0},
-		{"wrong", strings.Replace(level1, " * (1 - A1**2)", "", 1), 1},
-		{"unknown-bug", strings.Replace(level1, "/ len(X)", "/ (len(X) + 1)", 1), 1},
-		{"three-levels", homework, 0},
-		{"50-MB", strings.Replace(level1, `"outputs": []`, image, 1), 0},
+		{"right", level1, "PASS"},
+		{"wrong", strings.Replace(level1, " * (1 - A1**2)", "", 1), "FAIL"},
+		{"unknown-bug", strings.Replace(level1, "/ len(X)", "/ (len(X) + 1)", 1), "FAIL"},
+		{"three-levels", homework, "PASS"},
+		{"50-MB", strings.Replace(level1, `"outputs": []`, image, 1), "PASS"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "hw.ipynb")
@@ -39,8 +39,7 @@ func BenchmarkCheck(b *testing.B) {
 			}
 			bare, _ := bareStart(b)
 			for b.Loop() {
-				check := exec.Command("nabla", "check", path)
-				if output, _ := check.CombinedOutput(); check.ProcessState.ExitCode() != c.exit {
+				if output, _ := exec.Command("nabla", "check", path).CombinedOutput(); !strings.HasPrefix(string(output), c.verdict) {
 					b.Fatalf("%s", output)
 				}
 			}

@@ -86,8 +86,8 @@ func (f Activation) slopes(s, z, a []float64) {
 		if f64.Min(s) >= 1-nearOne {
 			return
 		}
-		for i := range s {
-			if s[i] < 1-nearOne {
+		for i, rough := range s {
+			if rough < 1-nearOne {
 				e := decay(2 * math.Abs(z[i]))
 				s[i] = 4 * e / ((1 + e) * (1 + e))
 			}
@@ -119,9 +119,18 @@ func each(dst, src []float64, f func(float64) float64) {
 
 func sigmoids(a, z []float64) {
 	a = a[:len(z)]
+	f64.Abs(a, z)
+	if !(f64.Max(a) < maxDecay) {
+		each(a, a, decay)
+	} else {
+		for i, x := range a {
+			k, r := reduce(x)
+			e, _ := halving(k)
+			a[i] = e + e*growth(r)
+		}
+	}
 	for i, z := range z {
-		e := decay(math.Abs(z))
-		a[i] = oneAboveZero(z, e) / (1 + e)
+		a[i] = oneAboveZero(z, a[i]) / (1 + a[i])
 	}
 }
 
@@ -134,11 +143,10 @@ func tanhs(a, z []float64) {
 		}
 		k, r := reduce(2 * x)
 		e, m := halving(k)
-		m += e * growth(r) // e^−2|z| − 1
-		a[i] = m / (2 + m)
+		a[i] = m + e*growth(r) // e^−2|z| − 1
 	}
 	for i, z := range z {
-		a[i] = math.Copysign(a[i], z)
+		a[i] = math.Copysign(a[i]/(2+a[i]), z)
 	}
 }
 

@@ -41,11 +41,7 @@ func (p *Pass) Forward(n Network, x Array) error {
 	p.A = append(p.A, x)
 	for l, f := range n.Op.Activations {
 		z := p.note("A·W", l, p.product(plain(p.A[l]), plain(n.weights(l))))
-		for j, b := range n.biases(l).Data {
-			for i := j; i < len(z.Data); i += z.Shape[1] {
-				z.Data[i] += b
-			}
-		}
+		p.addToRows(z, n.biases(l).Data)
 		if quickFinite(z) != nil {
 			p.A = p.A[:0]
 			return fmt.Errorf("layer %d overflows: its weights or inputs are too large", l+1)

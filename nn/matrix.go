@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tphakala/simd/f64"
 )
@@ -111,13 +112,34 @@ func (w *workspace) broadcast(a, b Array, f func(a, b float64) float64) Array {
 	return out
 }
 
+// strip returns room for a few rows of a end to end: enough that a vector
+// kernel is worth calling, however narrow they are.
+func (w *workspace) strip(a Array) []float64 {
+	return w.numbers.take(min(a.Shape[0], 1+127/a.Shape[1]) * a.Shape[1])
+}
+
+// addToRows adds row to each row of a, in place.
+func (w *workspace) addToRows(a Array, row []float64) {
+	strip := w.strip(a)
+	for filled := copy(strip, row); filled < len(strip); {
+		filled += copy(strip[filled:], strip[:filled])
+	}
+	for rows := range slices.Chunk(a.Data, len(strip)) {
+		f64.Add(rows, rows, strip[:len(rows)])
+	}
+}
+
 // columnSums returns the sum over the rows, as a matrix of one row.
 func (w *workspace) columnSums(a Array) Array {
-	sums := w.matrix(1, a.Shape[1])
+	strip, sums := w.strip(a), w.matrix(1, a.Shape[1])
+	clear(strip)
+	for rows := range slices.Chunk(a.Data, len(strip)) {
+		f64.Add(strip[:len(rows)], strip[:len(rows)], rows)
+	}
 	for j := range sums.Data {
 		sum := 0.0
-		for i := j; i < len(a.Data); i += len(sums.Data) {
-			sum += a.Data[i]
+		for i := j; i < len(strip); i += len(sums.Data) {
+			sum += strip[i]
 		}
 		sums.Data[j] = sum
 	}

@@ -1,6 +1,11 @@
 package nn
 
-import "github.com/tphakala/simd/f64"
+import (
+	"runtime"
+	"sync"
+
+	"github.com/tphakala/simd/f64"
+)
 
 // factor is a matrix, or its transpose, in a product.
 type factor struct {
@@ -28,7 +33,7 @@ func (w *workspace) product(a, b factor) Array {
 	c := w.matrix(a.rows, b.cols)
 	switch {
 	case b.cols >= narrow:
-		productByRows(c.Data, w.byRows(a), w.byRows(b))
+		productInParallel(c.Data, w.byRows(a), w.byRows(b))
 	case max(a.rows, a.cols) >= 4*narrow:
 		w.productOfTall(c, a, b)
 	default:
@@ -69,6 +74,25 @@ func (f factor) copyTo(dst []float64) {
 			}
 		}
 	}
+}
+
+// productInParallel shares the rows among the cores, where each share is long
+// enough to pay for waking one.
+func productInParallel(c []float64, a, b factor) {
+	const leastShare = 1 << 21 // multiplications
+	shares := min(a.rows*a.cols*b.cols/leastShare, a.rows)
+	if shares < 2 {
+		productByRows(c, a, b)
+		return
+	}
+	shares = min(shares, runtime.GOMAXPROCS(0))
+	var all sync.WaitGroup
+	for share := range shares {
+		first, end := a.rows*share/shares, a.rows*(share+1)/shares
+		rows := factor{a.data[first*a.cols:], end - first, a.cols, a.cols, 1}
+		all.Go(func() { productByRows(c[first*b.cols:], rows, b) })
+	}
+	all.Wait()
 }
 
 // productByRows multiplies each row of a by a panel of b's columns, which stays

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/nabla/nabla/grade/python"
 )
 
 func readPage(t *testing.T, path string) string {
@@ -22,9 +20,7 @@ func readPage(t *testing.T, path string) string {
 }
 
 func TestReadmeShowsRealOutput(t *testing.T) {
-	if _, err := python.Find(t.Context(), ""); err != nil {
-		t.Skip(err)
-	}
+	needNumPy(t)
 	t.Chdir("../..")
 	readme := readPage(t, "README.md")
 	shown := regexp.MustCompile("(?s)\\$ nabla (.*?)\n(.*?)```").FindStringSubmatch(readme)

@@ -13,6 +13,7 @@ import (
 
 func TestGradeCarriesOnAfterBeingKilled(t *testing.T) {
 	t.Parallel()
+	needNumPy(t)
 	right, err := os.ReadFile("../../testdata/submissions/lecture.py")
 	if err != nil {
 		t.Fatal(err)

@@ -51,6 +51,13 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+func needNumPy(t *testing.T) {
+	t.Helper()
+	if _, err := python.Find(t.Context(), ""); err != nil {
+		t.Skip(err)
+	}
+}
+
 func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: exits CODE PROGRAM [ARGS]")

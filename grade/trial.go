@@ -24,7 +24,7 @@ type trial struct {
 	why     string // for unfit, and for blank if there is more to say
 	remark  string // on what the reading's probe left out
 	numeric bool   // it computes finite differences
-	// findings are kept for as long as the fit is unsure.
+	// findings holds the judgement of each case that was tried.
 	findings []search.Finding
 }
 

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"github.com/nabla/nabla/grade"
 	"github.com/nabla/nabla/grade/gotest"
@@ -52,17 +51,13 @@ func (cmd adaptCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	folder := fstest.MapFS{}
-	for name, text := range files {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
 	path, err := filepath.Abs(cmd.Path)
 	if err != nil {
 		return err
 	}
 	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	dir := cmp.Or(cmd.Out, filepath.Join(cmd.Path, "..", stem+"-nabla"))
-	if err := writeFolder(dir, folder); err != nil {
+	if err := writeTexts(dir, files); err != nil {
 		return err
 	}
 	next := "Finish what is marked TODO in adapter.py, then run"

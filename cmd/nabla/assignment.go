@@ -64,11 +64,7 @@ func (cmd assignmentNewCommand) Run(c console) error {
 	if err != nil {
 		return err
 	}
-	folder := fstest.MapFS{}
-	for name, text := range files {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	if err := writeFolder(cmd.Dir, folder); err != nil {
+	if err := writeTexts(cmd.Dir, files); err != nil {
 		return err
 	}
 	if cmd.From != "" {
@@ -91,6 +87,15 @@ func (cmd assignmentNewCommand) files() (map[string]string, error) {
 		return nil, err
 	}
 	return scaffold.From(builtin, filepath.Base(dir))
+}
+
+// writeTexts is writeFolder for texts by name.
+func writeTexts(dir string, files map[string]string) error {
+	folder := fstest.MapFS{}
+	for name, text := range files {
+		folder[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return writeFolder(dir, folder)
 }
 
 // writeFolder copies files into a folder that is new or empty.
